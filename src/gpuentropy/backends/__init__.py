@@ -1,0 +1,1 @@
+"""Where measures run: the dispatch layer and the counters."""

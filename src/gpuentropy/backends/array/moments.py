@@ -1,0 +1,65 @@
+"""Means and spreads, of the signals and of their coarse series."""
+
+import numpy as np
+
+from ..arrays import Array, magnitude, namespace, root
+from ..series import PEAK, Series
+from ..tallies import Moments
+from .coarse import Coarse
+
+
+def prepare(x: Array, omit: bool) -> Series:
+    xp, length = namespace(x), x.shape[1]
+    present = xp.isfinite(x)
+    if omit:
+        lengths = xp.where(present, xp.arange(1, length + 1), 0).max(axis=1)
+    else:
+        present = present.all(axis=1, keepdims=True)
+        lengths = present[:, 0] * length
+    present = present & (lengths > 0)[:, None]
+    usable = (lengths > 0)[:, None]
+    low = xp.where(usable, xp.where(present, x, np.inf).min(axis=1, keepdims=True), 0)
+    high = xp.where(usable, xp.where(present, x, -np.inf).max(axis=1, keepdims=True), 0)
+
+    # On a large offset, float32 sums would round the signal away. Moving the sample nearest to
+    # zero onto zero can only shrink the others, so unlike the mean it is safe beside a spike.
+    origin = xp.maximum(low, 0) + xp.minimum(high, 0) if x.dtype == np.float32 else 0 * low
+    unit = _unit(xp.maximum(high - origin, origin - low), origin)
+    samples = (xp.where(present, x, origin) - origin) / unit
+
+    counted = xp.maximum(present.sum(axis=1, keepdims=True) if omit else lengths[:, None], 1)
+    counted = counted.astype(x.dtype)
+    mean = samples.sum(axis=1, keepdims=True) / counted
+    variance = (xp.where(present, samples - mean, 0) ** 2).sum(axis=1, keepdims=True) / counted
+    sigma = root(xp.where(low < high, variance, 0))
+    described = (value[..., None] for value in (unit, origin / unit, mean, sigma))
+    return Series(xp.where(present, samples, np.nan), lengths, *described, gaps=omit)  # type: ignore[misc]
+
+
+def _unit(spread: Array, origin: Array) -> Array:
+    """The power of two that takes a signal's size to about PEAK."""
+    xp, info = namespace(spread), np.finfo(spread.dtype)
+    size = xp.maximum(xp.where(spread > 0, spread, xp.abs(origin)), float(info.tiny) * PEAK)
+    size = xp.where((spread > 0) | (origin != 0), size, PEAK)
+    bits = size.view(f"int{info.bits}")
+    return ((bits >> info.nmant) << info.nmant).view(spread.dtype) / PEAK
+
+
+def moments(tally: Moments, coarse: Coarse) -> Array:
+    xp, present = namespace(coarse.points), coarse.present
+    counted = present.sum(axis=-1, keepdims=True).astype(coarse.points.dtype)
+
+    def mean(values: Array) -> Array:
+        return xp.where(present, values, 0).sum(axis=-1, keepdims=True) / xp.maximum(counted, 1)
+
+    # About one of the points, so that a constant series has a variance of exactly 0.
+    anchor = xp.take_along_axis(coarse.points, present.argmax(axis=-1)[..., None], axis=-1)
+    rises = coarse.points - anchor
+    deviations = rises - mean(rises)
+    fields = [mean(coarse.points) + coarse.thresholds, mean(deviations**2)]
+    if tally.shape:
+        fields += [mean(deviations**3), mean(deviations**4)]
+    if tally.amplitude:
+        sizes = xp.where(present, magnitude(coarse.points + coarse.thresholds), 0)
+        fields += [mean(sizes), mean(root(sizes)), sizes.max(axis=-1, keepdims=True)]
+    return xp.where(counted > 0, xp.concatenate(fields, axis=-1), np.nan)

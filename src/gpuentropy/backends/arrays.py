@@ -1,0 +1,75 @@
+"""Telling array libraries apart without importing them, and arithmetic that serves them all."""
+
+import sys
+from importlib import import_module
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # of NumPy, CuPy or JAX; code that takes any of them calls the module `xp`
+
+_ARRAY_TYPES = (
+    ("cupy", "ndarray"),
+    ("jax", "Array"),
+    ("dask.array", "Array"),
+    ("torch", "Tensor"),
+    ("xarray", "DataArray"),
+)
+_ALWAYS_NUMPY = (np.ndarray, np.generic, float, int, list)
+
+
+def is_a(x: Any, module: str, name: str) -> bool:
+    """isinstance for a library that may not be loaded, in which case x cannot be one of its."""
+    return isinstance(x, getattr(sys.modules.get(module), name, ()))
+
+
+def library(x: Any) -> str:
+    """The name of the module that x belongs to. Anything unknown is for NumPy to convert."""
+    if isinstance(x, _ALWAYS_NUMPY):
+        return "numpy"
+    return next((module for module, name in _ARRAY_TYPES if is_a(x, module, name)), "numpy")
+
+
+def namespace(x: Any) -> Any:
+    """The module whose functions work on x."""
+    name = library(x)
+    return np if name == "numpy" else import_module("jax.numpy" if name == "jax" else name)
+
+
+def is_traced(x: Any) -> bool:
+    return is_a(x, "jax.core", "Tracer")
+
+
+def is_masked(x: Any) -> bool:
+    return is_a(x, "numpy.ma", "MaskedArray")
+
+
+def working_dtype(*arrays: Array) -> np.dtype:
+    """float32 if all are floats no wider than that, and otherwise float64."""
+    narrow = all(x.dtype.kind not in "biu" and x.dtype.itemsize <= 4 for x in arrays)
+    return np.dtype(np.float32 if narrow else np.float64)
+
+
+def as_floats(x: Array, dtype: np.dtype) -> Array:
+    """x in `dtype`, with NaN for masked values."""
+    x = x.astype(dtype, copy=False)
+    return x.filled(np.nan) if is_masked(x) else x
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """A quotient that is NaN unless the denominator is positive, yet keeps gradients finite."""
+    xp = namespace(denominator)
+    defined = denominator > 0
+    return xp.where(defined, numerator / xp.where(defined, denominator, 1), np.nan)
+
+
+def root(x: Array) -> Array:
+    """A square root whose gradient at 0 is 0."""
+    xp = namespace(x)
+    return xp.where(x == 0, 0, xp.sqrt(xp.where(x == 0, 1, x)))
+
+
+def magnitude(x: Array) -> Array:
+    """An absolute value whose gradient at 0 is 0, so that ties pull neither way."""
+    xp = namespace(x)
+    return x * xp.sign(x) if library(x) == "jax" else xp.abs(x)

@@ -1,0 +1,81 @@
+"""Running the NumPy and CuPy backends inside JAX, on its own buffers and stream."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from types import SimpleNamespace
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental.buffer_callback import buffer_callback
+
+from . import settings
+from .arrays import Array
+from .job import Job
+from .pieces import batch_shape
+
+
+def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Callable:
+    """A function of (signals, parameters) that uses `otherwise` where there are no kernels."""
+
+    def compute(signals: Any, parameters: Any) -> Array:
+        shape = batch_shape(signals, parameters)
+        if not math.prod(shape):
+            return otherwise(signals, parameters)
+        dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else signals[0].dtype
+        result = jax.ShapeDtypeStruct(shape + job.shape, dtype)
+
+        def through(callback: Callable) -> Callable:
+            # Callbacks run on other threads, so they are handed the settings of the trace.
+            call = buffer_callback(
+                partial(callback, job, chosen), result, vmap_method="expand_dims"
+            )
+            return lambda *arguments: _varying_like(arguments, call(*arguments))
+
+        # The platform is not known while tracing. Each branch costs a trace, so offer few.
+        branches = {"cpu": through(on_cpu)}
+        if jax.default_backend() != "cpu":
+            if find_spec("cupy"):
+                branches["cuda"] = through(on_cuda)
+            if not _cupy_serves_every_device():
+                branches["default"] = otherwise
+        return jax.lax.platform_dependent(signals, parameters, **branches)
+
+    return compute
+
+
+def _cupy_serves_every_device() -> bool:
+    return bool(find_spec("cupy")) and "cuda" in jax.devices()[0].client.platform_version.lower()
+
+
+def _varying_like(arguments: Any, result: Array) -> Array:
+    """Under shard_map, a callback's result must be told that it differs between shards."""
+
+    def varying(x: Array) -> frozenset:
+        return jax.typeof(x).manual_axis_type.varying
+
+    axes = frozenset().union(*map(varying, jax.tree.leaves(arguments))) - varying(result)
+    return jax.lax.pcast(result, tuple(axes), to="varying") if axes else result
+
+
+def on_cpu(job: Job, chosen: settings.Settings, _: Any, out: Any, *buffers: Any) -> None:
+    from . import numpy as backend
+
+    signals, parameters = ([np.asarray(buffer) for buffer in group] for group in buffers)
+    with settings.applied(chosen):
+        np.asarray(out)[...] = backend.run(job, signals, parameters)
+
+
+def on_cuda(job: Job, chosen: settings.Settings, context: Any, out: Any, *buffers: Any) -> None:
+    import cupy as cp
+
+    from . import cupy as backend
+
+    # On another current device, cp.asarray would copy, and leave `out` unwritten.
+    device = cp.cuda.Device(out.__dlpack_device__()[1])
+    stream = SimpleNamespace(__cuda_stream__=lambda: (0, context.stream))
+    with device, cp.cuda.Stream.from_external(stream), settings.applied(chosen):
+        signals, parameters = ([cp.asarray(buffer) for buffer in group] for group in buffers)
+        cp.asarray(out)[...] = backend.run(job, signals, parameters)

@@ -1,0 +1,44 @@
+"""Numba's decorators, as this package uses them."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+
+def _digest() -> str:
+    here = Path(__file__).parent
+    sources = [*sorted(here.glob("*.py")), here.parent / "grid.py", here.parent / "series.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
+
+
+_SOURCES = _digest()
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable) -> Any:
+    """Compile for calls from Python, without the GIL, and cache the result on disk."""
+    # Numba would not notice that a helper in another file had changed. It does notice a new name.
+    function.__qualname__ += f"_{_SOURCES}"
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # no folder is writable
+        return njit(**_OPTIONS)(function)
+
+
+def helper(function: Callable) -> Any:
+    """Compile for calls from kernels."""
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Callable) -> Any:
+    """A helper that is always expanded in place, so that constant arguments fold away."""
+    return njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def reordering(function: Callable) -> Any:
+    """A helper whose sums may be added in any order, so that they vectorise."""
+    fastmath = {"reassoc", "contract", "nsz"}
+    return njit(no_cpython_wrapper=True, fastmath=fastmath, **_OPTIONS)(function)

@@ -1,0 +1,124 @@
+"""Kernels that count matching templates."""
+
+from threading import Lock
+
+import numpy as np
+
+from ..threads import for_each
+from .boxes import BLOCK, NEIGHBOURS, PAIRS, Boxes, count_in_boxes, find_boxes
+from .coarse import blocks_in_use, take_offset, widen
+from .compiler import helper, inlined, kernel
+from .ranks import Ranking, new_ranking, rank_series
+from .scan import NEVER, new_table, scan_band
+
+WIDE_BAND = 400  # candidates for each template, above which bitsets overtake the scan
+TASK_STEPS = 2**21  # visits of a box's coordinate to a block: about 10 ms
+
+
+@inlined
+def _band_is_narrow(ranking: Ranking, n: int) -> bool:
+    if n >= NEVER:
+        return False
+    candidates = 0
+    for p in range(n):
+        candidates += ranking.reach[p] - p
+    return candidates <= n * WIDE_BAND
+
+
+@helper
+def _mean_log_share(matches: np.ndarray) -> float:
+    """Over the templates that exist, each of which matches itself."""
+    templates, logs, product = 0, 0.0, 1.0
+    for count in matches:
+        templates += count > 0
+        product *= max(count, 1)  # a logarithm for each would take as long as counting did
+        if product > 1e290:
+            logs, product = logs + np.log(product), 1.0
+    return (logs + np.log(product)) / templates - np.log(templates)
+
+
+@kernel
+def count_short(
+    samples: np.ndarray,
+    lengths: np.ndarray,
+    levels: np.ndarray,
+    out: np.ndarray,
+    tolerances: np.ndarray,
+    m: int,
+    delay: int,
+    meet: int,
+    split: int,
+) -> None:
+    """Every coarse series of every row. A negative tolerance matches nothing."""
+    size, span = samples.shape[1], m * delay
+    sums, y = np.empty(size), np.empty(size)
+    ranking, table = new_ranking(size, span), new_table(size, m)
+    for row in range(len(samples)):
+        width = 0
+        for level in range(len(levels)):
+            scale, offsets, trim, first_column = levels[level]
+            width = widen(samples[row], sums, width, scale)
+            used = blocks_in_use(lengths[row], scale, trim)
+            for offset in range(offsets):
+                column = first_column + offset
+                tolerance = tolerances[row, 0, column]
+                n = take_offset(sums, used, scale, offset, y) if tolerance >= 0 else 0
+                n = rank_series(y, n, span, tolerance, ranking)
+                if meet == PAIRS and _band_is_narrow(ranking, n):
+                    shorter, longer = scan_band(ranking, n, m, delay, table)
+                else:
+                    found = find_boxes(ranking, n, m, delay, meet, split)
+                    each = np.zeros((2, len(found.boxes) * (meet == NEIGHBOURS)), np.uint32)
+                    shorter, longer = count_in_boxes(
+                        found, np.int64(0), found.points.shape[1], each
+                    )
+                    if meet == NEIGHBOURS:
+                        out[row, 0, column] = _mean_log_share(each[0])
+                        out[row, 1, column] = _mean_log_share(each[1])
+                        continue
+                out[row, 0, column], out[row, 1, column] = shorter, longer
+
+
+@kernel
+def _boxes_of(y: np.ndarray, tolerance: float, m: int, delay: int, meet: int, split: int) -> Boxes:
+    length = len(y) if tolerance >= 0 else 0
+    ranking = new_ranking(len(y), m * delay)
+    n = rank_series(y, length, m * delay, tolerance, ranking)
+    return find_boxes(ranking, n, m, delay, meet, split)
+
+
+@kernel
+def _count_part(found: Boxes, first: int, stop: int, each: np.ndarray) -> tuple[int, int]:
+    return count_in_boxes(found, first, stop, each)
+
+
+@kernel
+def _mean_log_shares(each: np.ndarray) -> tuple[float, float]:
+    return _mean_log_share(each[0]), _mean_log_share(each[1])
+
+
+def count_long(
+    y: np.ndarray, tolerance: float, m: int, delay: int, meet: int, split: int
+) -> tuple[float, float]:
+    """One long series, in tasks that share the cores and are short enough for Ctrl-C."""
+    points, boxes, gap = _boxes_of(y, tolerance, m, delay, meet, split)
+    lows, highs = (np.ascontiguousarray(boxes[:, 0, end]) for end in (0, 1))
+    count = points.shape[1]
+    band = (highs.sum(dtype=float) - lows.sum(dtype=float)) / max(count, 1)
+    step = BLOCK * max(1, int(TASK_STEPS / ((m + 1) * (band + BLOCK) + gap / 8)))
+    totals, lock = np.zeros(2, np.int64), Lock()
+    each = np.zeros((2, len(boxes) * (meet == NEIGHBOURS)), np.uint32)
+
+    def count_part(first: int) -> None:
+        stop = min(first + step, count)
+        met = slice(
+            highs.searchsorted(np.uint32(first), "right"), lows.searchsorted(np.uint32(stop))
+        )
+        own = np.zeros_like(each[:, met])
+        counts = _count_part(Boxes(points, boxes[met], gap), first, stop, own)
+        with lock:
+            totals[:] += counts
+            each[:, met] += own
+
+    for_each(count_part, range(0, count, step))
+    return _mean_log_shares(each) if meet == NEIGHBOURS else tuple(totals)

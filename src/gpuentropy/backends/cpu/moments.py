@@ -1,0 +1,116 @@
+"""Means and spreads, of the signals and of their coarse series."""
+
+import numpy as np
+
+from ..series import PEAK
+from .coarse import blocks_in_use, take_offset, widen
+from .compiler import helper, kernel, reordering
+from .simd import bits_of, float_of
+
+SIZE_BITS = 2**63 - 1  # without its sign, a float's bits sort as its size does
+EXPONENT_BITS = 0x7FF << 52  # all set for NaN and the infinities
+LEAST_SIZE = float(np.finfo(np.float64).tiny) * PEAK
+
+
+@helper
+def _peak_bits(y: np.ndarray, n: int) -> int:
+    """The bits of the largest finite |y|. A maximum of integers vectorises; one of floats won't."""
+    most = 0
+    for i in range(n):
+        bits = bits_of(y[i]) & SIZE_BITS
+        most = max(most, bits if bits < EXPONENT_BITS else 0)
+    return most
+
+
+@reordering
+def _mean(y: np.ndarray, n: int) -> tuple[float, float]:
+    """The mean of the samples that are not NaN, exact if they are equal, and their number."""
+    first = 0
+    while first < n - 1 and np.isnan(y[first]):
+        first += 1
+    total, count, others, anchor = 0.0, 0, 0, y[first]
+    for i in range(n):
+        present = not np.isnan(y[i])
+        total += y[i] if present else 0.0
+        count += present
+        others += present & (y[i] != anchor)
+    return total / count if others else anchor, float(count)
+
+
+@reordering
+def _central_sums(y: np.ndarray, n: int, mean: float) -> tuple[float, float, float]:
+    squares = cubes = fourths = 0.0
+    for i in range(n):
+        deviation = 0.0 if np.isnan(y[i]) else y[i] - mean
+        square = deviation * deviation
+        squares += square
+        cubes += square * deviation
+        fourths += square * square
+    return squares, cubes, fourths
+
+
+@reordering
+def _size_sums(y: np.ndarray, n: int) -> tuple[float, float]:
+    sizes = roots = 0.0
+    for i in range(n):
+        size = 0.0 if np.isnan(y[i]) else abs(y[i])
+        sizes += size
+        roots += np.sqrt(size)
+    return sizes, roots
+
+
+@kernel
+def prepare_rows(
+    x: np.ndarray, omit: bool, samples: np.ndarray, lengths: np.ndarray, described: np.ndarray
+) -> None:
+    """Fill the arrays of a Series. `described` is its unit, origin, mean and sigma, as zeros."""
+    n = x.shape[1]
+    for row in range(len(x)):
+        signal, y = x[row], samples[row]
+        size = float_of(_peak_bits(signal, n) & EXPONENT_BITS)
+        unit = max(size, LEAST_SIZE) / PEAK if size else 1.0
+        inverse = 1 / unit
+        for i in range(n):
+            y[i] = signal[i] * inverse if np.isfinite(signal[i]) else np.nan
+        mean, count = _mean(y, n)
+        length = n if omit or count == n else 0
+        while length and np.isnan(y[length - 1]):
+            length -= 1
+        lengths[row], described[0, row] = length, unit
+        if length:
+            described[2, row] = mean
+            described[3, row] = np.sqrt(_central_sums(y, n, mean)[0] / count)
+
+
+@kernel
+def moments(
+    samples: np.ndarray,
+    lengths: np.ndarray,
+    levels: np.ndarray,
+    out: np.ndarray,
+    shape: bool,
+    amplitude: bool,
+) -> None:
+    """The origins of float64 series are 0, so none are taken."""
+    sums, y = np.empty(samples.shape[1]), np.empty(samples.shape[1])
+    for row in range(len(samples)):
+        width = 0
+        for level in range(len(levels)):
+            scale, offsets, trim, first_column = levels[level]
+            width = widen(samples[row], sums, width, scale)
+            used = blocks_in_use(lengths[row], scale, trim)
+            for offset in range(offsets):
+                column = first_column + offset
+                n = take_offset(sums, used, scale, offset, y)
+                mean, count = _mean(y, n)
+                squares, cubes, fourths = _central_sums(y, n, mean)
+                out[row, 0, column], out[row, 1, column] = (
+                    mean if count else np.nan,
+                    squares / count,
+                )
+                if shape:
+                    out[row, 2, column], out[row, 3, column] = cubes / count, fourths / count
+                if amplitude:
+                    sizes, roots = _size_sums(y, n)
+                    out[row, -3, column], out[row, -2, column] = sizes / count, roots / count
+                    out[row, -1, column] = float_of(_peak_bits(y, n))

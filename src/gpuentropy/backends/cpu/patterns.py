@@ -1,0 +1,174 @@
+"""The kernel that fills pattern histograms.
+
+Each step is a simple pass over a whole series, so that it vectorises for any m. Where the offsets
+of a scale share their cut points, they take each pass together, interleaved as in the moving sums.
+"""
+
+import numpy as np
+
+from .coarse import blocks_in_use, take_offset, unsigned, widen
+from .compiler import helper, inlined, kernel
+
+SAMPLES, DIFFERENCES, ORDER = range(3)
+COMPARE = {"samples": SAMPLES, "differences": DIFFERENCES, "order": ORDER}
+GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)  # for Fibonacci hashing
+
+
+@helper
+def _symbolise(values: np.ndarray, n: int, cuts: np.ndarray, closed: int, out: np.ndarray) -> None:
+    """The number of cut points below each value."""
+    if len(cuts) == 4 and closed == 2:  # in one pass, for slopes
+        a, b, c, d = cuts[0], cuts[1], cuts[2], cuts[3]
+        for i in range(n):
+            out[i] = (values[i] >= a) + (values[i] >= b) + (values[i] > c) + (values[i] > d)
+        return
+    for i in range(n):
+        out[i] = 0
+    for k in range(len(cuts)):
+        cut = cuts[k]
+        for i in range(n):
+            out[i] += values[i] >= cut if k < closed else values[i] > cut
+
+
+@helper
+def _join_symbols(
+    symbols: np.ndarray, count: int, digits: int, lag: int, radix: int, codes: np.ndarray
+) -> None:
+    for i in range(count):
+        codes[i] = symbols[i]
+    for k in range(1, digits):
+        for i in range(count):
+            codes[i] = codes[i] * radix + symbols[unsigned(i + k * lag)]
+
+
+@helper
+def _order_codes(
+    y: np.ndarray, count: int, m: int, lag: int, lower: np.ndarray, codes: np.ndarray
+) -> None:
+    """From the last digit to the first. `lower` counts the next k samples below each sample."""
+    for i in range(count + (m - 2) * lag):
+        lower[i] = 0
+    for i in range(count):
+        codes[i] = 0
+    place = 1
+    for k in range(1, m):
+        place *= k
+        for i in range(count + (m - 1 - k) * lag):
+            lower[i] += y[unsigned(i + k * lag)] < y[i]
+        for i in range(count):
+            codes[i] += place * lower[unsigned(i + (m - 1 - k) * lag)]
+
+
+@helper
+def _variances(
+    y: np.ndarray, count: int, m: int, lag: int, total: np.ndarray, out: np.ndarray
+) -> None:
+    """Of each vector, or NaN if it touches a gap. About its first sample, so an offset cancels."""
+    share = 1 / m
+    if m == 3:  # in one pass, for the default
+        for i in range(count):
+            a, b = y[unsigned(i + lag)] - y[i], y[unsigned(i + 2 * lag)] - y[i]
+            out[i] = (a * a + b * b - a * b) * (2 / 9)
+        return
+    for i in range(count):
+        total[i] = out[i] = y[i] - y[i]
+    for k in range(1, m):
+        for i in range(count):
+            rise = y[unsigned(i + k * lag)] - y[i]
+            total[i] += rise
+            out[i] += rise * rise
+    for i in range(count):
+        out[i] = (out[i] - total[i] * total[i] * share) * share
+
+
+@helper
+def _renumber(
+    codes: np.ndarray, count: int, known: np.ndarray, slots: np.ndarray, seen: int
+) -> int:
+    """Number codes as they first appear, through a hash table; return how many have appeared."""
+    size = unsigned(len(slots))
+    for i in range(count):
+        slot = ((unsigned(codes[i]) * GOLDEN_RATIO) >> unsigned(32)) * size >> unsigned(32)
+        while slots[slot] >= 0 and known[slots[slot]] != codes[i]:
+            slot = slot + unsigned(1) if slot + unsigned(1) < size else unsigned(0)
+        if slots[slot] < 0:
+            slots[slot], known[seen], seen = seen, codes[i], seen + 1
+        codes[i] = slots[slot]
+    return seen
+
+
+@inlined
+def _scatter(
+    codes: np.ndarray, weights: np.ndarray, count: int, lanes: int, out: np.ndarray, column: int
+) -> None:
+    if lanes == 1:
+        for i in range(count):
+            out[unsigned(codes[i]), unsigned(column)] += weights[i]
+        return
+    for first in range(0, count, lanes):
+        for lane in range(min(lanes, count - first)):
+            i = unsigned(first + lane)
+            out[unsigned(codes[i]), unsigned(column + lane)] += weights[i]
+
+
+@kernel
+def fill_histograms(
+    samples: np.ndarray,
+    lengths: np.ndarray,
+    levels: np.ndarray,
+    out: np.ndarray,
+    cuts: np.ndarray,
+    shape: tuple[int, int, int, int],
+    weighted: bool,
+    gaps: bool,
+    interleave: bool,
+    sparse: bool,
+    pooled: bool,
+    integer: type,
+) -> None:
+    """`shape` is (m, delay, what to compare, closed cuts), and `integer` can hold any code."""
+    m, delay, compare, closed = shape
+    size, radix = samples.shape[1], cuts.shape[1] + 1
+    sums, points, spare, weights = np.empty(size), np.empty(size), np.empty(size), np.ones(size)
+    symbols, codes = np.empty(size, integer), np.empty(size, integer)
+    known, slots = np.empty(size * sparse, integer), np.empty(3 * out.shape[1] * sparse, np.int64)
+    seen = 0
+    for row in range(len(samples)):
+        width = 0
+        for level in range(len(levels)):
+            scale, offsets, trim, first_column = levels[level]
+            width = widen(samples[row], sums, width, scale)
+            used = blocks_in_use(lengths[row], scale, trim)
+            lanes = np.int64(offsets if interleave else 1)
+            for offset in range(0, offsets, lanes):
+                y, n, column = sums, used, first_column + offset
+                if lanes < scale:
+                    y, n = points, take_offset(sums, used, scale, offset, points)
+                lag = lanes * delay
+                count = n - (m - 1) * lag
+                if count <= 0:
+                    continue
+
+                if compare == ORDER:
+                    _order_codes(y, count, m, lag, symbols, codes)
+                elif compare == SAMPLES:
+                    _symbolise(y, n, cuts[row, :, column], closed, symbols)
+                    _join_symbols(symbols, count, m, lag, radix, codes)
+                else:
+                    for i in range(n - lag):
+                        spare[i] = y[unsigned(i + lag)] - y[i]
+                    _symbolise(spare, n - lag, cuts[row, :, column], closed, symbols)
+                    _join_symbols(symbols, count, m - 1, lag, radix, codes)
+
+                if weighted or gaps:
+                    _variances(y, count, m, lag, spare, weights)
+                if gaps:
+                    for i in range(count):
+                        weights[i] = 0 if np.isnan(weights[i]) else weights[i] if weighted else 1
+                if sparse:
+                    if offset == 0 or not pooled:
+                        seen = 0
+                        for slot in range(len(slots)):
+                            slots[slot] = -1
+                    seen = _renumber(codes, count, known, slots, seen)
+                _scatter(codes, weights, count, lanes, out[row], column)

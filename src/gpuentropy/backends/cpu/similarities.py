@@ -1,0 +1,130 @@
+"""The kernel that sums fuzzy similarities."""
+
+import math
+
+import numpy as np
+
+from ..array.templates import SHARPEST
+from .coarse import blocks_in_use, take_offset, unsigned, widen
+from .compiler import helper, inlined, kernel, reordering
+from .simd import bits_of, float_of, fused
+
+BLOCK = 1024  # templates that stay in the cache while all earlier ones meet them
+LN2 = math.log(2)
+ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in a float's low bits
+EXP2_SERIES = tuple(LN2**k / math.factorial(k) for k in range(12, -1, -1))
+LOG2_SERIES = tuple(2 / LN2 / k for k in range(19, 0, -2))
+ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+
+@inlined
+def _exp2(x: float) -> float:
+    """2 ** x to rounding error, and 0 for subnormals. Unlike the system's, it vectorises."""
+    shifted = min(max(x, -1023.0), 1023.0) + ROUNDER
+    fraction = min(max(x, -1023.0), 1023.0) - (shifted - ROUNDER)
+    power = 0.0
+    for coefficient in EXP2_SERIES:
+        power = fused(power, fraction, coefficient)
+    return power * float_of((bits_of(shifted) + 1023) << 52)
+
+
+@inlined
+def _log2(x: float) -> float:
+    """The same for a logarithm, by the series for atanh."""
+    exponent = (bits_of(x) - ROOT_HALF_BITS) >> 52
+    mantissa = float_of(bits_of(x) - (exponent << 52))
+    z = (mantissa - 1) / (mantissa + 1)
+    total = 0.0
+    for coefficient in LOG2_SERIES:
+        total = fused(total, z * z, coefficient)
+    return fused(total, z, float_of(bits_of(ROUNDER) + exponent) - ROUNDER)
+
+
+@helper
+def _to_similarities(distances: np.ndarray, count: int, power: float) -> None:
+    if power == 2:
+        for j in range(count):
+            distances[j] *= distances[j]
+    elif power != 1:
+        for j in range(count):
+            distances[j] = _exp2(power * _log2(distances[j])) if distances[j] > 0 else 0.0
+    for j in range(count):
+        distances[j] = _exp2(distances[j] * (-1 / LN2))
+
+
+@reordering
+def _total(values: np.ndarray, count: int) -> float:
+    total = 0.0
+    for j in range(count):
+        total += values[j]
+    return total
+
+
+@helper
+def _centre_templates(
+    y: np.ndarray, n: int, m: int, delay: int, size: int, inverse: float, templates: np.ndarray
+) -> int:
+    """Write the whole templates' first `size` samples, less their mean, in tolerances."""
+    count = 0
+    for i in range(n - m * delay):
+        total = 0.0
+        for k in range(size):
+            total += y[i + k * delay] - y[i]
+        for k in range(size):
+            templates[k, count] = (y[i + k * delay] - y[i] - total / size) * inverse
+        count += not np.isnan(total + y[i + m * delay])
+    return count
+
+
+@helper
+def _sum_pairs(
+    templates: np.ndarray, size: int, count: int, power: float, part: int, parts: int
+) -> float:
+    distances, total = np.empty(BLOCK), 0.0
+    for start in range(0, count, BLOCK):
+        stop = min(start + BLOCK, count)
+        for i in range(part, stop - 1, parts):
+            first = max(start, i + 1)
+            for j in range(stop - first):
+                distances[j] = abs(templates[0, unsigned(first + j)] - templates[0, i])
+            for k in range(1, size if size > 2 else 1):  # two centred samples mirror each other
+                own = templates[k, i]
+                for j in range(stop - first):
+                    distance = abs(templates[k, unsigned(first + j)] - own)
+                    distances[j] = distance if distance > distances[j] else distances[j]
+            _to_similarities(distances, stop - first, power)
+            total += _total(distances, stop - first)
+    return total
+
+
+@kernel
+def sum_similarities(
+    samples: np.ndarray,
+    lengths: np.ndarray,
+    levels: np.ndarray,
+    out: np.ndarray,
+    tolerances: np.ndarray,
+    m: int,
+    delay: int,
+    power: float,
+    part: int,
+    parts: int,
+) -> None:
+    """Over the pairs whose first template is number `part` modulo `parts`."""
+    length = samples.shape[1]
+    sums, y, templates = np.empty(length), np.empty(length), np.empty((m + 1, length))
+    for row in range(len(samples)):
+        width = 0
+        for level in range(len(levels)):
+            scale, offsets, trim, first_column = levels[level]
+            width = widen(samples[row], sums, width, scale)
+            used = blocks_in_use(lengths[row], scale, trim)
+            for offset in range(offsets):
+                column = first_column + offset
+                n = take_offset(sums, used, scale, offset, y)
+                inverse = min(1 / tolerances[row, 0, column], SHARPEST)
+                for size in range(m, m + 2):
+                    count = _centre_templates(y, n, m, delay, size, inverse, templates)
+                    out[row, size - m, column] = _sum_pairs(
+                        templates, size, count, power, part, parts
+                    )

@@ -1,0 +1,32 @@
+"""Sending a job to the backend that its input belongs to."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+from . import relaxation
+from .arrays import Array, library
+from .job import Job
+
+# Each backend is a module with a function `run`, like the one below. Where the libraries of a
+# call's arguments differ, the first listed takes it.
+BACKENDS = {
+    "dask.array": "gpuentropy.backends.dask",
+    "jax": "gpuentropy.backends.jax",
+    "torch": "gpuentropy.backends.torch",
+    "cupy": "gpuentropy.backends.cupy",
+    "numpy": "gpuentropy.backends.numpy",
+}
+
+
+def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
+    """Signals have time last. Their other axes broadcast with the parameters, floats or arrays."""
+    libraries = {library(x) for x in (*signals, *parameters)}
+    chosen = "jax" if relaxation.current() else next(filter(libraries.__contains__, BACKENDS))
+    return _load(BACKENDS[chosen]).run(job, signals, parameters)
+
+
+@cache
+def _load(backend: str) -> ModuleType:
+    return import_module(backend)

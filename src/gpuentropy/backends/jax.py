@@ -1,0 +1,138 @@
+"""JAX arrays: one callback to the kernels for a whole job, or else array operations."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import pairwise
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from . import array, callbacks, relaxation, settings, smooth
+from .arrays import Array, as_floats, is_masked, is_traced, working_dtype
+from .job import Job
+from .pieces import batch_shape, refuse_gaps
+from .series import Counter
+from .tallies import Matches, Patterns
+
+MOST_SMOOTH_PATTERNS = 2**16
+
+trace_key = jax.make_user_context(settings.Settings())
+
+
+def float_dtype(*signals: Array) -> np.dtype:
+    return jax.dtypes.canonicalize_dtype(working_dtype(*signals))
+
+
+def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
+    dtype = float_dtype(*signals)
+    signals = [_to_jax(x, dtype) for x in signals]
+    batch_shape(signals, parameters)
+    _refuse_the_impossible(job, signals)
+    relaxed = relaxation.current()
+    if relaxed is None:
+        return _exact(job, settings.current(), signals, parameters)
+    return _relaxed(
+        job, settings.current(), relaxed.exact, relaxed.temperature, signals, parameters
+    )
+
+
+def _to_jax(x: Array, dtype: np.dtype) -> Array:
+    if isinstance(x, np.ndarray):  # as floats first: JAX would wrap int64, and drop a mask
+        return jnp.asarray(as_floats(x, dtype) if is_masked(x) else x.astype(dtype, copy=False))
+    return jnp.asarray(x)
+
+
+def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
+    tally, lengths = job.recipe.tally, [x.shape[-1] for x in signals]
+    if job.nan_policy == "raise":
+        if any(map(is_traced, signals)):
+            raise TypeError(
+                'nan_policy="raise" must see the values, and JAX is tracing them; '
+                'use "propagate" or "omit"'
+            )
+        with jax.ensure_compile_time_eval():
+            refuse_gaps(signals)
+    if job.integer and isinstance(tally, Matches) and not jax.config.jax_enable_x64:
+        templates = [length - tally.span for length in lengths]
+        pairs = math.comb(templates[0], 2) if len(signals) == 1 else math.prod(templates)
+        if pairs >= 2**31:
+            raise ValueError(
+                f"{' and '.join(map(str, lengths))} samples have {pairs:,} pairs, which could "
+                f"overflow int32 (one series may have {2**16 + tally.span:,} samples); "
+                'set jax.config.update("jax_enable_x64", True)'
+            )
+    if relaxation.current() and isinstance(tally, Patterns) and tally.size > MOST_SMOOTH_PATTERNS:
+        raise ValueError(
+            f"differentiable holds every pattern's share, for up to {MOST_SMOOTH_PATTERNS:,} "
+            f"patterns, but m={tally.m} gives {tally.size:,}; use a smaller m"
+        )
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _exact(job: Job, chosen: settings.Settings, signals: Any, parameters: Any) -> Array:
+    by_arrays = partial(_by_arrays, job, array.COUNTER)
+    compute = callbacks.to_kernels(job, chosen, by_arrays) if chosen.kernels else by_arrays
+    guarded = jax.custom_jvp(compute)
+
+    @guarded.defjvp
+    def _(primals: Any, tangents: Any) -> Any:
+        if job.recipe.tally.smooth:
+            return jax.jvp(by_arrays, primals, tangents)
+        raise TypeError(
+            "this measure counts, so its gradient is zero wherever it exists. To train on it, "
+            "wrap it: gpuentropy.differentiable(measure). To report it as a metric, call "
+            "measure(jax.lax.stop_gradient(x))"
+        )
+
+    return _where_valid(job, guarded, signals, parameters)
+
+
+@partial(jax.jit, static_argnums=(0, 1, 2))
+def _relaxed(
+    job: Job,
+    chosen: settings.Settings,
+    keep_exact: bool,
+    temperature: Array,
+    signals: Any,
+    parameters: Any,
+) -> Array:
+    if job.recipe.tally.smooth:
+        return _exact(job, chosen, signals, parameters)
+    warm = temperature > 0
+    counter = smooth.counter(jnp.where(warm, temperature, 1).astype(float_dtype(*signals)))
+    values = _where_valid(
+        job, partial(_by_arrays, smooth.densified(job), counter), signals, parameters
+    )
+    if keep_exact:
+        exact = _exact(job, chosen, *jax.lax.stop_gradient((signals, parameters)))
+        values = jnp.where(
+            jnp.isfinite(exact), exact + (values - jax.lax.stop_gradient(values)), values
+        )
+    return jnp.where(warm, values, np.nan)
+
+
+def _where_valid(job: Job, compute: Callable, signals: Any, parameters: Any) -> Array:
+    """Compute, keeping bad traced thresholds from the counters. They must ascend from 0."""
+    dtype, rank = float_dtype(*signals), len(batch_shape(signals, parameters))
+    signals = [x if x.dtype == dtype else x.astype(dtype) for x in signals]
+    parameters = [p.astype(dtype) for p in parameters]
+    steps = (low <= high for low, high in pairwise([0, *parameters]))
+    valid = reduce(jnp.logical_and, steps, jnp.asarray(True))
+    # With equal ranks, the axes that vmap adds in front line up.
+    signals = [jax.lax.broadcast_to_rank(x, rank + 1) for x in signals]
+    parameters = [jax.lax.broadcast_to_rank(jnp.where(valid, p, 0), rank) for p in parameters]
+    valid = valid.reshape(valid.shape + (1,) * len(job.shape))
+    return jnp.where(valid, compute(signals, parameters), 0 if job.integer else np.nan)
+
+
+def _by_arrays(job: Job, counter: Counter, signals: Any, parameters: Any) -> Array:
+    shape = batch_shape(signals, parameters)
+    dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else signals[0].dtype
+    if not math.prod(shape):
+        return jnp.zeros(shape + job.shape, dtype)
+    rows = [jnp.broadcast_to(x, shape + x.shape[-1:]).reshape(-1, x.shape[-1]) for x in signals]
+    sizes = [jnp.broadcast_to(p, shape).reshape(-1, 1, 1) for p in parameters]
+    return job.compute(counter, rows, sizes).reshape(shape + job.shape).astype(dtype)

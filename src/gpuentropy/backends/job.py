@@ -1,0 +1,122 @@
+"""The steps of every measure: series -> thresholds -> counts -> formula."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array, namespace, root
+from .grid import Grid
+from .series import Counter, Series
+from .tallies import Moments, Tally
+
+MOST_COUNTS = 2**20  # for one row at one time
+
+
+class Fields(NamedTuple):
+    """The last axis of a result that has several values for each series."""
+
+    name: str
+    labels: Sequence
+    integer: bool = False
+    powers: tuple[int, ...] = (0,)  # of the signal's unit, in each field or in all
+
+
+class Recipe(NamedTuple):
+    """What a measure is. Every part is hashable, so that JAX compiles it once."""
+
+    tally: Tally
+    thresholds: Callable[..., Array]  # (series, *parameters) -> (rows, thresholds, 1 or columns)
+    formula: Callable[[Array], Array]  # counts -> (rows, columns) or (rows, fields, columns)
+    fields: Fields | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything static about one call."""
+
+    recipe: Recipe
+    grid: Grid
+    picks: tuple[int, ...] | None  # the grid's scales in the caller's order; None for no such axis
+    nan_policy: str
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of the result for one series."""
+        scales = () if self.picks is None else (len(self.picks),)
+        return (*scales, len(self.recipe.fields.labels)) if self.recipe.fields else scales
+
+    @property
+    def integer(self) -> bool:
+        return self.recipe.fields is not None and self.recipe.fields.integer
+
+    def compute(
+        self, counter: Counter, signals: Sequence[Array], parameters: Sequence[Array]
+    ) -> Array:
+        """Signals are (rows, time) floats, and parameters are scalars or (rows, 1, 1)."""
+        xp = namespace(signals[0])
+        series = self._prepare(counter, signals)
+        parts = [
+            self._values(counter, series, grid, parameters)
+            for grid in stages(self.recipe.tally, self.grid, series.samples.shape[1])
+        ]
+        values = parts[0] if len(parts) == 1 else xp.concatenate(parts, axis=-1)
+        if not self.integer:
+            usable = (series.lengths > 0).reshape((-1,) + (1,) * (values.ndim - 1))
+            values = xp.where(usable, values, np.nan)
+        if self.picks is None:
+            return values[..., 0]
+        if self.picks != tuple(range(len(self.picks))):
+            values = xp.take(values, xp.asarray(self.picks), axis=-1)
+        return values.swapaxes(1, -1)
+
+    def _prepare(self, counter: Counter, signals: Sequence[Array]) -> Series:
+        omit = self.nan_policy == "omit"
+        if len(signals) == 1:
+            return counter.prepare(signals[0], omit)
+        joined = namespace(signals[0]).concatenate(signals, axis=1)
+        return counter.prepare(joined, omit)._replace(split=signals[0].shape[1])
+
+    def _values(
+        self, counter: Counter, series: Series, grid: Grid, parameters: Sequence[Array]
+    ) -> Array:
+        tally, find_thresholds, formula, fields = self.recipe
+        xp, dtype = namespace(series.samples), series.samples.dtype
+        scales = xp.asarray(grid.column_scales, dtype=dtype)
+        if grid.rescale:
+            origins = xp.zeros_like(series.mean) * scales
+            moments = counter.count(Moments(), series, grid, origins)
+            mean, sigma = moments[:, :1] / scales, root(moments[:, 1:]) / scales
+            series = series._replace(mean=xp.nan_to_num(mean), sigma=xp.nan_to_num(sigma))
+
+        # Block sums meet scale * threshold, rather than means the threshold, so ties stay exact.
+        counts = counter.count(tally, series, grid, find_thresholds(series, *parameters) * scales)
+
+        if grid.method == "refined":
+            counts = grid.sum_offsets(counts)
+        values = formula(counts if self.integer else counts.astype(dtype, copy=False))
+        if fields and any(fields.powers):
+            powers = xp.asarray(fields.powers)[:, None]
+            for power in range(max(fields.powers)):  # one at a time, in case a square overflows
+                values = values * xp.where(powers > power, series.unit / scales, 1)
+        if grid.method == "composite":
+            values = grid.sum_offsets(values) / xp.asarray(grid.scales, dtype=dtype)
+        return values
+
+
+@lru_cache(maxsize=256)
+def stages(tally: Tally, grid: Grid, length: int) -> tuple[Grid, ...]:
+    """The grid in runs of scales whose counts are equally wide, and small enough to hold."""
+    runs: list[list[int]] = []
+    width = held = 0
+    for scale in grid.scales:
+        fields = tally.fields(length, grid.subset([scale]))
+        counts = fields * grid.offsets(scale)
+        if fields != width or held + counts > MOST_COUNTS:
+            runs.append([])
+            width, held = fields, 0
+        runs[-1].append(scale)
+        held += counts
+    return tuple(grid.subset(run) for run in runs)

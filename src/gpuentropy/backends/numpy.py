@@ -1,0 +1,48 @@
+"""NumPy arrays: pieces that fit the cache, spread over the cores."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from . import array, cpu, settings
+from .arrays import Array, working_dtype
+from .job import Job
+from .pieces import Batch, batch_shape, cut, values_per_row
+from .threads import for_each
+
+PIECE_VALUES = 2**20
+PIECE_SECONDS = 0.05  # Ctrl-C is noticed between pieces
+THREAD_SECONDS = 3e-4  # the least work that repays starting a thread
+FLOAT64 = np.dtype(np.float64)  # also for float32 input: here it is no slower, and it is exact
+
+
+def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
+    shape = batch_shape(signals, parameters)
+    out = np.empty(shape + job.shape, np.int64 if job.integer else working_dtype(*signals))
+    counter = cpu.COUNTER if settings.current().kernels else array.COUNTER
+    fill = partial(Batch(job, signals, parameters, shape, out).fill, counter, FLOAT64)
+    with np.errstate(all="ignore"):  # inf and NaN are answers
+        if shape:
+            _spread(fill, shape, *_limits(job, sum(x.shape[-1] for x in signals)))
+        else:
+            fill(())
+    return out if out.ndim else out[()]
+
+
+@lru_cache(maxsize=256)
+def _limits(job: Job, length: int) -> tuple[int, float]:
+    """The most rows in a piece, and the seconds that each takes."""
+    seconds = cpu.seconds_per_row(job.recipe.tally, job.grid, length)
+    rows = min(PIECE_VALUES // values_per_row(job, length), PIECE_SECONDS / seconds)
+    return max(int(rows), 1), seconds
+
+
+def _spread(fill: partial, shape: tuple[int, ...], most: int, seconds: float) -> None:
+    if seconds > PIECE_SECONDS:  # the counter shares out each long row, which needs less memory
+        for index in cut(shape, 1):
+            fill(index)
+        return
+    share = max(math.prod(shape) / settings.thread_count(), THREAD_SECONDS / seconds)
+    for_each(fill, cut(shape, min(most, math.ceil(share))))

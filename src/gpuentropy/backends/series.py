@@ -1,0 +1,32 @@
+"""Rows of samples, made ready to count in."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .arrays import Array
+from .grid import Grid
+from .tallies import Tally
+
+# Samples are scaled to about this size: squares cannot overflow, even in float32, and a signal
+# stays clear of the subnormals beside the largest of spikes.
+PEAK = 2.0**16
+
+
+class Series(NamedTuple):
+    """A row's signal is (samples + origin) * unit. The unit, a power of two, rounds nothing."""
+
+    samples: Array  # (rows, time), with NaN for a gap
+    lengths: Array  # (rows,), up to the last sample to use; 0 for a row to skip
+    unit: Array  # (rows, 1, 1), like the next three, so that they broadcast as thresholds
+    origin: Array
+    mean: Array  # of the samples
+    sigma: Array
+    gaps: bool  # whether a row may hold a gap within its length
+    split: int = 0  # where the second signal starts, if each row is two joined
+
+
+class Counter(NamedTuple):
+    """The heavy steps of every measure, as one backend does them."""
+
+    prepare: Callable[[Array, bool], Series]  # (rows of floats, whether to omit gaps)
+    count: Callable[[Tally, Series, Grid, Array], Array]

@@ -1,0 +1,57 @@
+"""Running tasks on the CPU's cores.
+
+The threads last for one call. A standing pool hangs after `fork`, and Numba's own parallel
+loops abort when Python threads call them.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from threading import Event
+from typing import TypeVar
+
+from .settings import thread_count
+
+Task = TypeVar("Task")
+
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+
+
+def checkpoint() -> None:
+    """Stop this thread's task if another has failed or met Ctrl-C."""
+    abandoned = _abandoned.get()
+    if abandoned is not None and abandoned.is_set():
+        raise CancelledError
+
+
+def for_each(work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
+    """Call `work` on every task, in parallel unless this is a task already."""
+    threads = min(thread_count(), len(tasks)) if _abandoned.get() is None else 1
+    if threads <= 1:
+        for task in tasks:
+            checkpoint()
+            work(task)
+        return
+
+    waiting, abandoned = iter(tasks), Event()
+
+    def drain() -> None:
+        _abandoned.set(abandoned)
+        try:
+            for task in waiting:
+                checkpoint()
+                work(task)
+        except CancelledError:
+            pass  # the thread that failed reports why
+        except BaseException:
+            abandoned.set()
+            raise
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        try:
+            helpers = [pool.submit(copy_context().run, drain) for _ in range(threads - 1)]
+            copy_context().run(drain)
+            for helper in helpers:
+                helper.result()
+        finally:
+            abandoned.set()

@@ -1,0 +1,1 @@
+"""The measures. Each states its thresholds, what to count and its formula, for every backend."""

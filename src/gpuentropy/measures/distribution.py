@@ -1,0 +1,40 @@
+"""The entropy of a histogram of patterns: Shannon's, or Bandt's (2017) distance from noise."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..backends.arrays import Array, namespace
+from ..backends.job import Recipe
+from ..backends.tallies import Patterns
+from ..checks import flag, positive
+
+
+@dataclass(frozen=True)
+class PatternEntropy:
+    patterns: int  # how many are possible; a histogram may have fewer bins
+    reverse: bool
+    normalize: bool
+    base: float
+
+    def __call__(self, counts: Array) -> Array:
+        xp = namespace(counts)
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        if self.reverse:
+            even, unlisted = 1 / self.patterns, self.patterns - counts.shape[1]
+            shares -= even
+            shares *= shares
+            distance = shares.sum(axis=1) + unlisted / self.patterns**2
+            return distance / (1 - even) if self.normalize else distance
+        shares *= xp.log(xp.where(counts > 0, shares, 1))
+        return 0 - shares.sum(axis=1) / math.log(self.patterns if self.normalize else self.base)
+
+
+def pattern_recipe(
+    tally: Patterns, cut_points: Callable[..., Array], reverse: Any, normalize: Any, base: Any
+) -> Recipe:
+    if positive("base", base) == 1:
+        raise ValueError("base must not be 1; use 2 for bits, or the default for nats")
+    options = flag("reverse", reverse), flag("normalize", normalize), float(base)
+    return Recipe(tally, cut_points, PatternEntropy(tally.size, *options))

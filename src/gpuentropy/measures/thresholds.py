@@ -1,0 +1,67 @@
+"""Thresholds as callers give them: numbers or arrays, concrete or traced."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..backends.arrays import Array, is_traced, library, namespace
+from ..backends.series import Series
+from .inputs import as_array
+
+DEFAULT_R = 0.2
+ALL_SIGMAS = 1e30  # as good as an infinity, and 0 when multiplied by a σ of 0
+
+
+def threshold(name: str, value: Any) -> Array:
+    """A float or an array, refused if it is known to be negative or NaN."""
+    if type(value) is not float:
+        if isinstance(value, bool | np.bool_ | str) or value is None:
+            raise TypeError(f"{name} must be a number or an array of numbers, not {value!r}")
+        value = as_array(value, name)
+        if library(value) == "numpy":
+            value = np.ma.filled(value.astype(np.float64), np.nan)
+            value = value if value.ndim else float(value)
+    if not holds(lambda: value >= 0, value):
+        raise ValueError(f"{name} must be 0 or more, not {value}")
+    return value
+
+
+def holds(condition: Callable[[], Any], *values: Array) -> bool:
+    """Whether a condition is true throughout, or cannot be known because JAX traces it."""
+    if all(type(value) is float for value in values):
+        return condition()
+    if any(is_traced(value) for value in values):
+        return True
+    if any(library(value) == "jax" for value in values):
+        import jax
+
+        with jax.ensure_compile_time_eval():  # concrete, even if it is used inside jax.jit
+            return bool(condition().all())
+    return bool(condition().all())
+
+
+def in_sigmas(series: Series, multiple: Array) -> Array:
+    if type(multiple) is float:
+        return min(multiple, ALL_SIGMAS) * series.sigma
+    return namespace(multiple).minimum(multiple, ALL_SIGMAS) * series.sigma
+
+
+def in_signal_units(series: Series, size: Array) -> Array:
+    return size / series.unit
+
+
+def no_thresholds(series: Series) -> Array:
+    return series.sigma[:, :0]
+
+
+def tolerance_rule(r: Any, tolerance: Any) -> tuple[Callable[..., Array], Array]:
+    """How to find the tolerance, and the parameter to find it from."""
+    if tolerance is None:
+        return in_sigmas, DEFAULT_R if r is None else threshold("r", r)
+    if r is not None:
+        raise ValueError(
+            f"give r (a fraction of σ) or tolerance (in the signal's units), not both; "
+            f"got r={r} and tolerance={tolerance}"
+        )
+    return in_signal_units, threshold("tolerance", tolerance)
