@@ -1,0 +1,16 @@
+"""Reading recordings from files, arrays and DataFrames, a piece at a time."""
+
+from .contents import Channel, ReadError
+from .files import find_files
+from .options import ReadOptions
+from .recording import Recording, open_entries, open_recording
+
+__all__ = [
+    "Channel",
+    "ReadError",
+    "ReadOptions",
+    "Recording",
+    "find_files",
+    "open_entries",
+    "open_recording",
+]

@@ -1,0 +1,92 @@
+"""NumPy's .npy and .npz files, read piece by piece and never unpickled."""
+
+import io
+import math
+import shutil
+import struct
+import tempfile
+import zipfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy_format
+
+from .clocks import mark_clocks
+from .contents import Entry, require_size
+from .matrices import Transposed, array_entries
+from .options import ReadOptions
+from .stored import StoredArray
+from .variables import Variable, variable_entries
+
+OBJECTS = "Python objects, which are never unpickled"
+SMALL_MEMBER = 1 << 20  # bytes; an archive's smaller arrays are unpacked in memory
+
+
+def npy_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
+    file = resources.enter_context(path.open("rb"))
+    array = _array(file, path.stat().st_size, lambda: (file, 0))
+    if array is OBJECTS:
+        raise ValueError(f"it holds {OBJECTS}")
+    entries = array_entries("", array, options.axis)
+    if array.dtype.names:
+        mark_clocks(entries)
+    return entries
+
+
+def npz_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
+    file = resources.enter_context(path.open("rb"))
+    if not zipfile.is_zipfile(file):
+        raise ValueError("truncated, or not an .npz archive")
+    archive = resources.enter_context(zipfile.ZipFile(file))
+
+    @cache
+    def locate(member: zipfile.ZipInfo) -> tuple[IO[bytes], int]:
+        if member.file_size <= SMALL_MEMBER:
+            return io.BytesIO(archive.read(member)), 0
+        if member.compress_type == zipfile.ZIP_STORED:
+            with archive.open(member) as stream:  # reading it through verifies its checksum
+                while stream.read(SMALL_MEMBER):
+                    pass
+            file.seek(member.header_offset + 26)  # to the lengths of its name and extra field
+            lengths = struct.unpack("<HH", file.read(4))
+            return file, file.tell() + sum(lengths)
+        # A compressed stream cannot skip from channel to channel, so it is unpacked to disk.
+        unpacked = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with archive.open(member) as stream:
+            shutil.copyfileobj(stream, unpacked)
+        return unpacked, 0
+
+    def variable(member: zipfile.ZipInfo) -> Variable:
+        if not member.filename.endswith(".npy"):
+            return Variable((member.filename,), "not an array")
+        with archive.open(member) as stream:
+            array = _array(stream, member.file_size, lambda: locate(member))
+        return Variable(tuple(member.filename.removesuffix(".npy").split("/")), array)
+
+    return variable_entries(map(variable, archive.infolist()), options.axis, "/")
+
+
+def _array(header: IO[bytes], size: int, locate: Callable[[], tuple[IO[bytes], int]]) -> Any:
+    """The array that `header` describes. `locate` gives a file and where in it the header is."""
+    if npy_format.read_magic(header) == (1, 0):
+        shape, fortran_order, dtype = npy_format.read_array_header_1_0(header)
+    else:
+        shape, fortran_order, dtype = npy_format.read_array_header_2_0(header)
+    if dtype.hasobject:
+        return OBJECTS
+    header_size = header.tell()
+    require_size(size, header_size + math.prod(shape) * dtype.itemsize)
+
+    def fill(target: np.ndarray, offset: int) -> None:
+        file: Any
+        file, origin = locate()
+        file.seek(origin + header_size + offset)
+        require_size(offset + file.readinto(target), offset + target.nbytes)
+
+    if fortran_order:
+        return Transposed(StoredArray(shape[::-1], dtype, fill))
+    return StoredArray(shape, dtype, fill)

@@ -1,0 +1,45 @@
+"""The arguments that say how to read recordings."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..bulk.readers import ReadOptions
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("channels").add_argument
+    add(
+        "--channel",
+        dest="channels",
+        action="append",
+        metavar="NAME",
+        help="a name, a pattern such as '*_DE_time', or an index as `gpuentropy info` lists it; "
+        "repeat for more (default: every signal)",
+    )
+    add("--axis", type=int, help="a matrix's time axis (default: the longer side)")
+
+    add = parser.add_argument_group(
+        "text tables", "Worked out from each file; a message says when one is needed."
+    ).add_argument
+    add("--separator", metavar="CHAR", help="between cells: a character, 'tab' or 'space'")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, '.' or ','")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--skip-rows", type=int, metavar="N", help="how many lines lie above the table")
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="a cell that stands for a missing sample, besides NA, NaN and the like; repeatable",
+    )
+    add("--encoding", metavar="NAME", help="such as utf-16 or cp1252 (default: UTF-8)")
+
+
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
+    from ..bulk.readers import ReadOptions
+
+    return ReadOptions(**{each.name: getattr(arguments, each.name) for each in fields(ReadOptions)})
