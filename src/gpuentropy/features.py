@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache, cached_property
 from inspect import Parameter, signature
 from typing import Any, TypeAlias
 
@@ -52,17 +53,40 @@ class Feature:
     name: str
     options: Mapping[str, Any]
 
-    @property
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Every option, given or not."""
+        return {**defaults(self.name), **self.options}
+
+    @cached_property
+    def scales(self) -> Sequence[int] | None:
+        given = self.settings["scales"]
+        if given is None and FEATURES[self.name] in registry.SINGLE_SERIES:
+            return None
+        return choose_scales(given, "plain", "full", False).scales
+
+    @cached_property
     def columns(self) -> list[str]:
-        scales = {**defaults(self.name), **self.options}.get("scales")
-        if scales is None:
+        if self.scales is None:
             return [self.label]
-        columns = [
-            f"{self.label}_{s}" for s in choose_scales(scales, "plain", "full", False).scales
-        ]
+        columns = [f"{self.label}_{scale}" for scale in self.scales]
         if FEATURES[self.name] is multiscale_statistics:
             return [f"{column}_{statistic}" for column in columns for statistic in STATISTICS]
         return columns
+
+    @property
+    def matches_templates(self) -> bool:
+        return "tolerance" in self.settings
+
+    def seconds(self, length: int) -> float:
+        """A rough guess at what one series costs one CPU core, for sizing batches and jobs."""
+        scales = self.scales or [1]
+        seconds = 1e-7 + 3e-9 * length * len(scales)
+        if not self.matches_templates:
+            return seconds
+        pairs = sum(length**2 / 2 / scale for scale in scales)
+        quick = FEATURES[self.name] not in (fuzzy_entropy, wmse)
+        return 4 * seconds + pairs * (1e-11 if quick else 2e-9)
 
     def __call__(self, windows: Array) -> Array:
         """(rows, time) -> (rows, columns), in the windows' library."""
@@ -84,7 +108,7 @@ def defaults(name: str) -> dict[str, Any]:
         measure, fixed = _PASSED_ON[function]
         options = {**_keywords(measure), **_keywords(multiscale), **options}
         return {option: value for option, value in options.items() if option not in fixed}
-    return options
+    return dict(options)
 
 
 def parse_features(specification: Specification) -> list[Feature]:
@@ -113,6 +137,7 @@ def compute_features(features: Sequence[Feature], windows: Array) -> Array:
     return namespace(windows).concatenate([feature(windows) for feature in features], axis=1)
 
 
+@cache
 def _keywords(function: Callable) -> dict[str, Any]:
     parameters = signature(function).parameters.values()
     return {

@@ -1,0 +1,1 @@
+"""From recordings in files or memory to a table of features."""

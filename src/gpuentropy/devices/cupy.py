@@ -1,0 +1,64 @@
+"""Every visible GPU, through CuPy. A lane is a stream, fed from pinned memory."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..extras import require
+from .accelerator import Accelerator
+from .packing import Blocks, pack
+from .work import Work
+
+STREAMS = 4  # for each GPU
+MEMORY_ALLOCATION_ERROR = 2  # cudaErrorMemoryAllocation, which is how pinned memory runs out
+
+
+class Cupy(Accelerator):
+    def __init__(self, work: Work) -> None:
+        super().__init__(work)
+        self.cp = require("cupy", extra="cuda13")
+        try:
+            self.devices = range(self.cp.cuda.runtime.getDeviceCount())
+            float(self.cp.ones(2).sum())  # needs the driver, the compiler and a GPU that they suit
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise RuntimeError(f"the cupy backend has no working GPU: {cause}") from error
+
+    @property
+    def description(self) -> str:  # type: ignore[override]
+        runtime = self.cp.cuda.runtime
+        names = Counter(runtime.getDeviceProperties(k)["name"].decode() for k in self.devices)
+        return "cupy on " + " and ".join(f"{count} x {name}" for name, count in names.items())
+
+    def lanes(self) -> Sequence[Any]:
+        return [(k, _stream(self.cp, k, number)) for number in range(STREAMS) for k in self.devices]
+
+    def on_device(self, blocks: Blocks, lane: Any) -> np.ndarray:
+        cuda = self.cp.cuda
+        device, stream = lane or (cuda.Device().id, cuda.get_current_stream())
+        with cuda.Device(device), stream:
+            packed = pack(blocks, self.work.dtype, self._pinned)
+            samples = self.cp.empty(packed.samples.shape, packed.samples.dtype)
+            try:
+                samples.set(packed.samples, stream=stream)
+                return self.work(packed._replace(samples=samples).windows()).get(stream=stream)
+            finally:
+                stream.synchronize()  # before another lane can be given the pinned buffer
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        status = getattr(error, "status", None)
+        return isinstance(error, MemoryError) or status == MEMORY_ALLOCATION_ERROR
+
+    def _pinned(self, size: int, dtype: np.dtype) -> np.ndarray:
+        memory = self.cp.cuda.alloc_pinned_memory(size * dtype.itemsize)  # from CuPy's pool
+        return np.frombuffer(memory, dtype, size)
+
+
+@cache  # CuPy pools device memory by stream, so fresh streams would strand the last call's
+def _stream(cp: ModuleType, device: int, number: int) -> Any:
+    with cp.cuda.Device(device):
+        return cp.cuda.Stream(non_blocking=True)
