@@ -1,0 +1,95 @@
+"""The CUDA counter: cupyx.jit kernels. Their indices are int32, which bounded pieces allow."""
+
+import cupy as cp
+import numpy as np
+
+from .. import array
+from ..array.coarse import moving_sums
+from ..array.templates import sharpness
+from ..arrays import Array
+from ..grid import Grid, blocks_in_use
+from ..series import Counter, Series
+from ..tallies import Matches, Moments, Neighbours, Patterns, Similarities, Tally, Templates
+from . import moments, patterns, stripes, strips, templates
+from .stack import stacks
+
+
+def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
+    length = series.samples.shape[1]
+    by_row = cp.ascontiguousarray(thresholds.transpose(1, 2, 0))  # as kernels read them
+    match tally:
+        case Matches():
+            return _matches(tally, series, grid, _limits(by_row[0], tally.strict))
+        case Neighbours():
+            sums = _pair_by_pair(tally, series, grid, _limits(by_row[0], strict=False))
+            return sums[:, :2] / sums[:, 2:] - cp.log(sums[:, 2:])
+        case Similarities():
+            return _pair_by_pair(tally, series, grid, sharpness(by_row[0]))
+        case Patterns() if tally.fields(length, grid) == tally.size:
+            out = _zeros(series, tally.size, grid, thresholds.dtype if tally.weighted else np.int32)
+            extra = patterns.count_tasks(tally, length, grid.levels) * tally.size * out.itemsize
+            for stack, levels in stacks(series, grid, grid.levels, extra):
+                patterns.fill_histograms(stack, levels, by_row, tally, out)
+            return out
+        case Moments() if length <= moments.LONGEST:
+            out = _zeros(series, tally.fields(length, grid), grid, thresholds.dtype)
+            for stack, levels in stacks(series, grid, grid.levels):
+                moments.find_moments(stack, levels, by_row, tally, out)
+            return out
+    return array.count(tally, series, grid, thresholds)
+
+
+def _zeros(series: Series, fields: int, grid: Grid, dtype: type) -> Array:
+    return cp.zeros((len(series.samples), fields, grid.columns), dtype)
+
+
+def _limits(tolerances: Array, strict: bool) -> Array:
+    """d <= t is d < the float after t. CuPy flushes subnormals, hence the floor."""
+    if strict:
+        return tolerances
+    after = cp.nextafter(tolerances, tolerances.dtype.type(np.inf))
+    return cp.maximum(after, np.finfo(tolerances.dtype).tiny)
+
+
+def _pair_by_pair(tally: Templates, series: Series, grid: Grid, limits: Array) -> Array:
+    out = _zeros(series, templates.fields(type(tally)), grid, np.float64)
+    extra = series.samples.shape[1] * out.shape[1] * out.itemsize
+    for stack, levels in stacks(series, grid, grid.levels, extra):
+        templates.compare_templates(stack, levels, limits, tally, series.split, out)
+    return out
+
+
+def _matches(tally: Matches, series: Series, grid: Grid, limits: Array) -> Array:
+    length, m = series.samples.shape[1], tally.m
+    if series.gaps or series.split or m > strips.LARGEST_M:
+        return _pair_by_pair(tally, series, grid, limits).astype(np.int64)
+
+    out = _zeros(series, 2, grid, np.int64)
+    is_long = (length // grid.levels[:, 0] >= stripes.LONG_SERIES + tally.span) & (m > 1)
+    if is_long.any():
+        _long_matches(tally, series, grid.levels[is_long], limits, out)
+    extra = 0 if tally.delay == 1 else length * 2 * out.itemsize
+    for stack, levels in stacks(series, grid, grid.levels[~is_long], extra):
+        if tally.delay == 1:
+            strips.count_in_strips(stack, levels, limits, m, out)
+        else:
+            sums = cp.zeros(out.shape)
+            templates.compare_templates(stack, levels, limits, tally, 0, sums)
+            out += sums.astype(np.int64)
+    return out
+
+
+def _long_matches(
+    tally: Matches, series: Series, levels: np.ndarray, limits: Array, out: Array
+) -> None:
+    for row, length in enumerate(series.lengths.tolist()):
+        all_sums = moving_sums(series.samples[row], levels[:, 0].tolist())
+        for (scale, offsets, trim, first), sums in zip(levels.tolist(), all_sums, strict=True):
+            for offset in range(offsets if length else 0):
+                y = sums[offset : blocks_in_use(length, scale, trim) : scale]
+                limit = limits[first + offset, row : row + 1]
+                counts = stripes.count_in_stripes(y, limit, tally.m, tally.delay)
+                out[row, :, first + offset] = counts
+
+
+COUNTER = Counter(array.prepare, count)
