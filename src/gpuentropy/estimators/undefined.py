@@ -25,7 +25,7 @@ def undefined_to_nan(
     causes = Counter(_cause(series[row]) for row in rows)
     warnings.warn(
         f"{np.count_nonzero(~defined)} of {values.size} feature values are undefined and were set "
-        f"to NaN, the first in {columns[np.argmin(defined[rows[0]])]}. "
+        f"to NaN, the first in {columns[int(defined[rows[0]].argmin())]}. "
         + "".join(f"In {count} series, {cause}. " for cause, count in causes.items())
         + "An imputer, such as sklearn.impute.SimpleImputer, can follow this step.",
         UndefinedFeatureWarning,
@@ -35,7 +35,7 @@ def undefined_to_nan(
 
 
 def _cause(series: np.ndarray) -> str:
-    if not np.isfinite(series).all():
+    if np.ma.is_masked(series) or not np.isfinite(series).all():
         return "a sample is NaN, infinite or masked"
     if series.min() == series.max():
         return "the signal is constant"

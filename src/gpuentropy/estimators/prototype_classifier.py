@@ -1,0 +1,155 @@
+"""Gu and Ding's hierarchical prototype-based classifier, the motor paper's HPA."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+
+from ..checks import one_of, whole
+from .prototype_kernels import NONE, grow, unit_rows
+from .prototype_search import exhaustive_classes, exhaustive_distances, top_down_distances
+
+SEARCHES = ("exhaustive", "top-down")
+MOST_LAYERS = 50  # the next radii are smaller than a unit vector's rounding error
+
+
+class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
+    """Classify rows by their direction, with a tree of ever finer prototypes for each class.
+
+    Every row is scaled to unit length. On layer l it joins its class's nearest prototype if that
+    lies within π / 2**l radians, moving it towards itself, and goes on to that one's children.
+    Otherwise it becomes a new prototype. Learning is one pass, so the rows' order matters.
+
+    A class scores exp(−|row − prototype|²) for one of its last-layer prototypes.
+
+    Parameters
+    ----------
+    n_layers
+        Up to 50. Each layer halves the angle that a prototype covers; with many, every training
+        row is a prototype, and this is the nearest-neighbour rule by cosine.
+    search
+        "exhaustive" scores a class by the nearest of all its last-layer prototypes, and
+        "top-down" by the one reached by following nearest children. It may be changed after `fit`.
+
+    Attributes
+    ----------
+    classes_
+        The labels, sorted.
+    prototypes_
+        (prototypes, features), of all classes and layers.
+    prototype_classes_, layers_, parents_, supports_
+        For each prototype: its index in `classes_`, its layer from 1, its parent's index (−1 on
+        layer 1), and how many rows it stands for.
+
+    >>> model = HierarchicalPrototypeClassifier().fit([[1, 0], [0, 1]], ["east", "north"])
+    >>> model.partial_fit([[-1, 0]], ["west"]).predict([[9, 2], [-3, 1]]).tolist()
+    ['east', 'west']
+    """
+
+    classes_: np.ndarray
+    prototypes_: np.ndarray
+    layers_: np.ndarray
+    supports_: np.ndarray
+
+    def __init__(self, n_layers: int = 5, *, search: str = "exhaustive") -> None:
+        self.n_layers = n_layers
+        self.search = search
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Grow new trees from X, (rows, features), and its labels."""
+        return self._learn(X, y, None, afresh=True)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Go on learning. Any division into batches gives the trees that one `fit` would.
+
+        A new label may appear in any batch. `classes` adds labels that have no rows yet, which
+        score 0 until they do.
+        """
+        return self._learn(X, y, classes, afresh=not hasattr(self, "classes_"))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """(rows, classes) of scores up to 1.
+
+        For two classes it is the second's score less the first's, as scikit-learn requires.
+        """
+        rows = self._checked_rows(X)
+        search = self._top_down if self._searches_top_down() else self._exhaustive
+        scores = np.exp(-search(rows))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The label with the highest score, for each row."""
+        rows = self._checked_rows(X)
+        if self._searches_top_down():
+            return self.classes_[self._top_down(rows).argmin(axis=1)]
+        return self.classes_[exhaustive_classes(rows, *self._leaves())]
+
+    def _learn(self, X: Any, y: Any, classes: Any, *, afresh: bool) -> Self:
+        self._searches_top_down()
+        layer_count = whole("n_layers", self.n_layers)
+        if layer_count > MOST_LAYERS:
+            raise ValueError(f"n_layers must be at most {MOST_LAYERS}, not {layer_count}")
+        if not afresh and layer_count != self.layers_.max():
+            raise ValueError(
+                f"n_layers={layer_count}, but the trees have {self.layers_.max()} layers; "
+                "call fit to grow new ones"
+            )
+        rows, y = check_X_y(X, y, dtype=np.float64, order="C", estimator=self)
+        check_classification_targets(y)
+        named = [y] if classes is None else [y, classes]
+        labels = unique_labels(*named) if afresh else unique_labels(self.classes_, *named)
+        # Last of the checks, so that a refused call leaves the old trees and their width together.
+        validate_data(self, X, y, reset=afresh, skip_check_array=True)
+
+        known = 0 if afresh else len(self.prototypes_)
+        room = known + len(rows) * layer_count  # the pages that stay zero cost nothing
+        prototypes = np.zeros((room, rows.shape[1]))
+        supports, families = np.zeros(room, np.int64), np.zeros(room, np.int64)
+        if known:
+            prototypes[:known], supports[:known] = self.prototypes_, self.supports_
+            families[:known] = self._families(labels)
+
+        radii = 2 * np.sin(np.pi / 2 ** np.arange(2, layer_count + 2))  # the chords of the angles
+        rows, trees = unit_rows(rows), np.searchsorted(labels, y)
+        count = grow(rows, trees, len(labels), radii**2, prototypes, supports, families, known)
+
+        self.classes_ = labels
+        self.prototypes_, self.supports_ = prototypes[:count].copy(), supports[:count].copy()
+        self.parents_, self.layers_, self.prototype_classes_ = _ancestry(
+            families[:count], len(labels)
+        )
+        return self
+
+    def _families(self, labels: np.ndarray) -> np.ndarray:
+        """Each prototype's group of siblings, as the kernels number them, among these classes."""
+        trees = np.searchsorted(labels, self.classes_)[self.prototype_classes_]
+        return np.where(self.parents_ == NONE, trees, len(labels) + self.parents_)
+
+    def _searches_top_down(self) -> bool:
+        return one_of("search", self.search, SEARCHES) == "top-down"
+
+    def _checked_rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "classes_")
+        return validate_data(self, X, reset=False, dtype=np.float64, order="C")
+
+    def _leaves(self) -> tuple[np.ndarray, np.ndarray, int]:
+        last = self.layers_ == self.layers_.max()
+        return self.prototypes_[last], self.prototype_classes_[last], len(self.classes_)
+
+    def _exhaustive(self, rows: np.ndarray) -> np.ndarray:
+        return exhaustive_distances(rows, *self._leaves())
+
+    def _top_down(self, rows: np.ndarray) -> np.ndarray:
+        families = self._families(self.classes_)
+        return top_down_distances(rows, self.prototypes_, families, len(self.classes_))
+
+
+def _ancestry(families: np.ndarray, class_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each node's parent, layer and class."""
+    layers, trees = np.ones_like(families), families.copy()
+    while (below := trees >= class_count).any():
+        layers += below
+        trees[below] = families[trees[below] - class_count]
+    return np.maximum(families - class_count, NONE), layers, trees

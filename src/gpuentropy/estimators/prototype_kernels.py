@@ -1,0 +1,141 @@
+"""The prototype classifier's sequential loops, in Numba.
+
+The trees are flat arrays with an entry for each node, in order of birth. A node's siblings share
+its `family`: the class's number on the top layer, and below it the class count plus the parent's.
+"""
+
+import numpy as np
+
+from ..backends.cpu.compiler import helper, kernel, reordering
+
+NONE = -1
+
+
+@reordering
+def _squared_distance(points: np.ndarray, i: int, others: np.ndarray, j: int) -> float:
+    total = 0.0
+    for feature in range(points.shape[1]):
+        total += (points[i, feature] - others[j, feature]) ** 2
+    return total
+
+
+@reordering
+def _scale(points: np.ndarray, i: int, result: np.ndarray) -> None:
+    """Write point i, at unit length, to the same row of `result`. Zeros stay as they are."""
+    squares = 0.0
+    for feature in range(points.shape[1]):
+        squares += points[i, feature] ** 2
+    factor = 1 / np.sqrt(squares) if squares else 1.0
+    for feature in range(points.shape[1]):
+        result[i, feature] = points[i, feature] * factor
+
+
+@kernel
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Each row at unit length, however large or small it is."""
+    result = np.empty_like(rows)
+    for i in range(len(rows)):
+        size = _size(rows, i)
+        if 1e-100 < size < 1e100 or size == 0:
+            _scale(rows, i, result)
+        else:  # its squares could overflow or vanish
+            for feature in range(rows.shape[1]):
+                result[i, feature] = rows[i, feature] / min(size, 1e308)
+            _scale(result, i, result)
+    return result
+
+
+@reordering
+def _size(points: np.ndarray, i: int) -> float:
+    total = 0.0
+    for feature in range(points.shape[1]):
+        total += abs(points[i, feature])
+    return total
+
+
+@helper
+def _add_sibling(youngest: np.ndarray, elder: np.ndarray, family: int, node: int) -> None:
+    elder[node] = youngest[family]
+    youngest[family] = node
+
+
+@kernel
+def grow(
+    rows: np.ndarray,
+    row_classes: np.ndarray,
+    class_count: int,
+    squared_radii: np.ndarray,
+    prototypes: np.ndarray,
+    supports: np.ndarray,
+    families: np.ndarray,
+    node_count: int,
+) -> int:
+    """Learn the rows in order, in arrays with room for new nodes. Returns the new node count."""
+    youngest = np.full(class_count + len(families), NONE)
+    elder = np.empty_like(families)
+    for node in range(node_count):
+        _add_sibling(youngest, elder, families[node], node)
+
+    for i in range(len(rows)):
+        family = row_classes[i]
+        for squared_radius in squared_radii:
+            nearest, least, node = NONE, squared_radius, youngest[family]
+            while node != NONE:
+                distance = _squared_distance(rows, i, prototypes, node)
+                if distance <= least:  # so the eldest wins a tie
+                    nearest, least = node, distance
+                node = elder[node]
+
+            if nearest == NONE:  # a new node has no children, so the layers below get one too
+                nearest, node_count = node_count, node_count + 1
+                families[nearest] = family
+                _add_sibling(youngest, elder, family, nearest)
+            for feature in range(rows.shape[1]):
+                prototypes[nearest, feature] *= supports[nearest]
+                prototypes[nearest, feature] += rows[i, feature]
+            _scale(prototypes, nearest, prototypes)
+            supports[nearest] += 1
+            family = class_count + nearest
+    return node_count
+
+
+@kernel
+def keep_nearer(
+    least: np.ndarray, products: np.ndarray, squares: np.ndarray, leaf_classes: np.ndarray
+) -> None:
+    """Lower `least`, (classes, rows), to |p|² − 2u·p, given u·p as (leaves, rows) and each |p|²."""
+    for leaf in range(len(products)):
+        tree, square = leaf_classes[leaf], squares[leaf]
+        for i in range(products.shape[1]):
+            least[tree, i] = min(least[tree, i], square - 2 * products[leaf, i])
+
+
+@kernel
+def descend(
+    rows: np.ndarray,
+    class_count: int,
+    starts: np.ndarray,
+    prototypes: np.ndarray,
+    children: np.ndarray,
+) -> np.ndarray:
+    """(rows, classes): the squared distance to the leaf that nearest children lead to.
+
+    Here nodes are sorted by family, family f begins at `starts[f]`, and `children` is the family
+    that each node leads to.
+    """
+    distances = np.empty((len(rows), class_count))
+    for tree in range(class_count):
+        for i in range(len(rows)):
+            family, least = tree, np.inf
+            while starts[family] < starts[family + 1]:
+                nearest, least = starts[family], np.inf
+                # An only child needs no measuring, unless it is the leaf.
+                only = starts[family + 1] == nearest + 1
+                if not (only and starts[children[nearest]] < starts[children[nearest] + 1]):
+                    for sibling in range(starts[family], starts[family + 1]):
+                        distance = _squared_distance(rows, i, prototypes, sibling)
+                        if distance < least:
+                            nearest, least = sibling, distance
+                family = children[nearest]
+            distances[i, tree] = least
+    return distances
