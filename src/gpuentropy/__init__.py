@@ -1,6 +1,7 @@
 """Exact, fast entropy features for time series on NumPy, CuPy and JAX."""
 
 from .backends.settings import use_kernels, use_threads
+from .bulk.api import extract
 from .measures.approximate import approximate_entropy
 from .measures.cross import cross_match_counts, cross_sample_entropy
 from .measures.dispersion import dispersion_entropy
@@ -27,6 +28,7 @@ __all__ = [
     "cross_sample_entropy",
     "differentiable",
     "dispersion_entropy",
+    "extract",
     "fuzzy_entropy",
     "match_counts",
     "mse",

@@ -1,11 +1,14 @@
 """Features by name: what `extract` and the estimators compute, and what the columns are called."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
 from inspect import Parameter, signature
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from .backends.arrays import Array, namespace
 from .measures import registry
@@ -20,6 +23,8 @@ from .measures.statistics import STATISTICS, multiscale_statistics
 from .measures.weighted import wmse, wrcmse
 
 Specification: TypeAlias = str | Sequence[str] | Mapping[str, Mapping[str, Any] | None]
+
+LONG_ENOUGH = 2**29  # samples, for any options
 
 FEATURES: dict[str, Callable[..., Array]] = {
     function.__name__: function
@@ -42,7 +47,10 @@ FEATURES: dict[str, Callable[..., Array]] = {
 
 # The functions that a feature passes its remaining options to, and the options that it fixes.
 _PASSED_ON: dict[Callable, tuple[Callable, tuple[str, ...]]] = {
-    **dict.fromkeys([mse, cmse, rcmse, wrcmse], (sample_entropy, ("method",))),
+    mse: (sample_entropy, ("method",)),
+    cmse: (sample_entropy, ("method",)),
+    rcmse: (sample_entropy, ("method",)),
+    wrcmse: (sample_entropy, ("method",)),
     cmwrsle: (slope_entropy, ("method", "weighted", "reverse")),
 }
 
@@ -118,7 +126,8 @@ def parse_features(specification: Specification) -> list[Feature]:
     if isinstance(specification, Mapping):
         features = [_feature(label, options or {}) for label, options in specification.items()]
     else:
-        features = [_feature(name, {}) for name in specification]
+        names = specification if np.iterable(specification) else [specification]
+        features = [_feature(name, {}) for name in names]
     if not features:
         raise ValueError(f"no feature was named; choose from {', '.join(FEATURES)}")
     return features
@@ -127,7 +136,7 @@ def parse_features(specification: Specification) -> list[Feature]:
 def column_names(features: Sequence[Feature]) -> list[str]:
     columns = [column for feature in features for column in feature.columns]
     if len(set(columns)) < len(columns):
-        repeated = next(column for column in columns if columns.count(column) > 1)
+        ((repeated, _),) = Counter(columns).most_common(1)
         raise ValueError(f"two features make the column {repeated!r}; give one another label")
     return columns
 
@@ -135,6 +144,16 @@ def column_names(features: Sequence[Feature]) -> list[str]:
 def compute_features(features: Sequence[Feature], windows: Array) -> Array:
     """(rows, time) -> (rows, all columns), on the windows' device."""
     return namespace(windows).concatenate([feature(windows) for feature in features], axis=1)
+
+
+def check_features(features: Sequence[Feature], length: int = LONG_ENOUGH) -> None:
+    """Raise now whatever series of this length would raise later. It computes nothing."""
+    for feature in features:
+        try:
+            feature(np.empty((0, length)))
+        except (TypeError, ValueError) as error:
+            cause = str(error).replace(" along axis=-1", "")
+            raise type(error)(f"{feature.label}: {cause}") from None
 
 
 @cache
@@ -150,14 +169,17 @@ def _keywords(function: Callable) -> dict[str, Any]:
 def _feature(label: Any, given: Any) -> Feature:
     if not isinstance(label, str) or not isinstance(given, Mapping):
         raise TypeError(
-            'features must be a name, a list of names, or a mapping such as {"rcmse": {"r": 0.15}}, '
-            f"not {label!r} with options {given!r}"
+            "features must be a name, a list of names, or a mapping such as "
+            f'{{"rcmse": {{"r": 0.15}}}}, not {label!r} with options {given!r}'
         )
     options = dict(given)
     name = options.pop("feature", label)
     _refuse_unknown("feature", name, FEATURES)
     for option in options:
         _refuse_unknown(f"option of {name}", option, defaults(name))
+    for option in options.keys() & {"r", "tolerance", "gamma", "delta"}:
+        if np.ndim(options[option]):  # batches are cut anywhere, so no array could line up
+            raise ValueError(f"{option} of {label} must be one number, not {options[option]!r}")
     if FEATURES[name] in registry.SINGLE_SERIES and options.get("scales") is None:
         options.pop("scales", None)
         if unused := options.keys() & _keywords(multiscale):

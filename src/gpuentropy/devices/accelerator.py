@@ -53,7 +53,7 @@ class Accelerator(Engine):
             return pool.submit(copy_context().run, in_a_lane, batch)
 
         try:
-            for tag, batch, future in submit_ahead(submit, batches, waiting, len(lanes)):
+            for tag, batch, future in submit_ahead(submit, batches, waiting, lambda: len(lanes)):
                 if isinstance(
                     future.exception(), MemoryError
                 ):  # it may fit with a device to itself

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -41,7 +42,7 @@ class Cupy(Accelerator):
         cuda = self.cp.cuda
         device, stream = lane or (cuda.Device().id, cuda.get_current_stream())
         with cuda.Device(device), stream:
-            packed = pack(blocks, self.work.dtype, self._pinned)
+            packed = pack(blocks, self.work.dtype, import_module("cupyx").empty_pinned)
             samples = self.cp.empty(packed.samples.shape, packed.samples.dtype)
             try:
                 samples.set(packed.samples, stream=stream)
@@ -52,10 +53,6 @@ class Cupy(Accelerator):
     def is_out_of_memory(self, error: Exception) -> bool:
         status = getattr(error, "status", None)
         return isinstance(error, MemoryError) or status == MEMORY_ALLOCATION_ERROR
-
-    def _pinned(self, size: int, dtype: np.dtype) -> np.ndarray:
-        memory = self.cp.cuda.alloc_pinned_memory(size * dtype.itemsize)  # from CuPy's pool
-        return np.frombuffer(memory, dtype, size)
 
 
 @cache  # CuPy pools device memory by stream, so fresh streams would strand the last call's

@@ -42,12 +42,12 @@ def submit_ahead(
     submit: Callable[[Blocks], Any],
     batches: Iterable[tuple[Tag, Blocks]],
     waiting: deque,
-    most: int,
+    most: Callable[[], int],
 ) -> Generator[tuple[Tag, Blocks, Any]]:
-    """Each batch with its future, in order, while up to `most` later ones are in `waiting`."""
+    """Each batch with its future, in order, while up to `most()` later ones are in `waiting`."""
     for tag, batch in batches:
         waiting.append((tag, batch, submit(batch)))
-        if len(waiting) > most:
+        while len(waiting) > most():
             yield waiting.popleft()
     while waiting:
         yield waiting.popleft()

@@ -57,8 +57,8 @@ def in_given_order(
     blocks: Blocks, groups: Sequence[Sequence[int]], results: Sequence[np.ndarray]
 ) -> np.ndarray:
     """Join the results of `alike`'s groups."""
-    if len(groups) == 1:
-        return results[0]
+    if len(groups) <= 1:
+        return results[0] if groups else np.empty((0, 0))
     parts: dict[int, np.ndarray] = {}
     for group, values in zip(groups, results, strict=True):
         ends = list(accumulate(len(blocks[index]) for index in group))

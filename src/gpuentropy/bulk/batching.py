@@ -1,0 +1,75 @@
+"""Gathering windows from any number of sources into batches, ahead of their turn."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from contextvars import copy_context
+from functools import lru_cache
+from queue import SimpleQueue
+from threading import Event as Flag
+from threading import Semaphore, Thread
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..devices import Engine
+from .cutting import Event
+from .records import Block
+
+MOST_EVENTS = 4096  # in a batch, so that a folder of tiny files shows progress too
+
+Item = TypeVar("Item")
+Batch = tuple[list[Event], list[np.ndarray]]  # what happened, and the windows of its blocks
+
+
+def batches(events: Iterable[Event], engine: Engine) -> Generator[Batch]:
+    """Small blocks share a batch, and large ones are split. The order is kept."""
+    batch_rows = lru_cache(maxsize=256)(engine.batch_rows)
+    held: list[Event] = []
+    full = 0.0
+    for event in events:
+        if not isinstance(event, Block):
+            held.append(event)
+            continue
+        most, hop = batch_rows(event.rows.shape[1]), event.record.tracks[event.track].hop
+        for first in range(0, len(event.rows), most):
+            rows = event.rows[first : first + most]
+            # A view keeps the samples between its windows alive too.
+            share = max(len(rows) / most, (len(rows) - 1) * hop / engine.most_samples)
+            if full and (full + share > 1 or len(held) >= MOST_EVENTS):
+                yield _batch(held)
+                held, full = [], 0.0
+            held.append(event._replace(first=event.first + first, rows=rows))
+            full += share
+    if held:
+        yield _batch(held)
+
+
+def _batch(events: list[Event]) -> Batch:
+    return events, [event.rows for event in events if isinstance(event, Block)]
+
+
+def read_ahead(items: Generator[Item]) -> Generator[Item]:
+    """The same items, each made on another thread while the one before is in use."""
+    made, wanted, stopped = SimpleQueue[Any](), Semaphore(1), Flag()
+
+    def make() -> None:
+        try:
+            with closing(items):
+                while wanted.acquire() and not stopped.is_set():
+                    made.put(next(items))
+        except BaseException as error:
+            made.put(error)
+
+    # A daemon, so that Ctrl-C need not wait for a slow file.
+    thread = Thread(target=copy_context().run, args=(make,), daemon=True)
+    thread.start()
+    try:
+        while not isinstance(item := made.get(), BaseException):
+            wanted.release()
+            yield item
+        if not isinstance(item, StopIteration):
+            raise item
+    finally:
+        stopped.set()
+        wanted.release()
+        thread.join(timeout=1)

@@ -1,0 +1,137 @@
+"""An output file: when it may be written, and what earlier runs contribute to it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from .formats import beside, table_file
+from .records import Record
+from .request import Request, difference
+from .sources import Source
+from .stores import JOURNAL_FORMAT, Journal
+from .summary import Summary
+from .tables import Layout
+from .update import TABLE_FORMAT, import_table
+
+
+class Output:
+    def __init__(self, path: str | os.PathLike, overwrite: bool, update: bool) -> None:
+        self.name = Path(path).expanduser()
+        self.path = self.name.resolve()
+        self.table = table_file(self.path, self.name.suffix)
+        self.overwrite, self.update = overwrite, update
+        self._journal_path = beside(self.path, ".partial")
+        if overwrite and update:
+            raise ValueError("overwrite replaces a table and update keeps it; choose one")
+        if not self.path.parent.is_dir():
+            raise FileNotFoundError(f"{self.name} cannot be written: its folder does not exist")
+        if self.path.is_dir():
+            raise IsADirectoryError(f"{self.name} cannot be written: it is a folder")
+
+    def refuse_to_replace(self) -> None:
+        if self.path.exists() and not (self.overwrite or self.update):
+            raise FileExistsError(
+                f"{self.name} exists; replace it with overwrite (--overwrite), "
+                "or add new files to it with update (--update)"
+            )
+
+    @contextmanager
+    def journal(self, request: Request) -> Iterator[Journal]:
+        """This output's journal. It outlives the block only if a failed run can be resumed."""
+        with self._explained():
+            journal, keep = self._open_journal(), True
+            try:
+                self._adopt(journal, {"version": __version__, "options": request.described()})
+                try:
+                    yield journal
+                    keep = False
+                except BaseException as error:
+                    with suppress(sqlite3.Error):
+                        keep = journal.holds_results()
+                    if keep:
+                        error.add_note("run it again to resume")
+                    raise
+            finally:
+                journal.close()
+                if not keep:
+                    self._journal_path.unlink(missing_ok=True)
+
+    def kept_rows(self, journal: Journal, request: Request, sources: Sequence[Source]) -> list[str]:
+        """If this is an update, copy the table into the journal and give its sources' keys."""
+        if not (self.update and self.path.exists()):
+            return []
+        try:
+            return import_table(self.table, journal, request, sources)
+        except ValueError as error:
+            raise ValueError(
+                f"{self.name} cannot be updated: {error}; "
+                "write another table, or replace it with overwrite (--overwrite)"
+            ) from None
+
+    def publish(
+        self, journal: Journal, request: Request, records: Sequence[Record], summary: Summary
+    ) -> None:
+        journal.commit()
+        self.refuse_to_replace()  # it may have appeared meanwhile
+        about = {
+            "format": TABLE_FORMAT,
+            "version": __version__,
+            "options": request.described(),
+            "backend": summary.backend,
+            "sources": [record.to_json() for record in records],
+            "failed": summary.failed,
+        }
+        layout = Layout(request.columns, records)
+        blocks = (block for record in records for block in journal.blocks(record))
+        try:
+            self.table.publish(layout.schema, layout.chunks(blocks), about)
+        except OSError as error:
+            raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
+
+    def _open_journal(self) -> Journal:
+        try:
+            return Journal(self._journal_path)
+        except sqlite3.DatabaseError as error:
+            if not (self.overwrite and _is_damage(error)):
+                raise
+        self._journal_path.unlink()
+        return Journal(self._journal_path)
+
+    def _adopt(self, journal: Journal, about: dict[str, Any]) -> None:
+        """Carry on from the journal only if this run would have written the same."""
+        if journal.format != JOURNAL_FORMAT:
+            raise ValueError(
+                f"{self.name}.partial is from a later gpuentropy; finish it with that, or delete it"
+            )
+        earlier = journal.about()
+        if earlier == about:
+            return
+        if earlier and journal.holds_results() and not self.overwrite:
+            change = difference(earlier["options"], about["options"])
+            if change:  # if only the version differs, the same command should simply work
+                raise ValueError(
+                    f"{self.name}.partial holds an unfinished run with other options ({change}); "
+                    "repeat those to resume it, or delete it to start again"
+                )
+        journal.restart(about)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname == "SQLITE_BUSY":
+                cause = "another run is writing it"
+            elif _is_damage(error):
+                cause = f"{self.name}.partial is damaged; delete it to start again"
+            else:
+                cause = "; ".join([str(error), *getattr(error, "__notes__", [])])
+            raise OSError(f"{self.name} cannot be written: {cause}") from error
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    return error.sqlite_errorname in ("SQLITE_NOTADB", "SQLITE_CORRUPT")

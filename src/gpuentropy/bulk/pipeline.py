@@ -1,0 +1,95 @@
+"""Sources in, values out to a store: one thread reads while the engine computes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ..devices import Engine, choose_engine
+from ..devices.cluster import Cluster
+from .batching import batches, read_ahead
+from .cutting import Event, Failed, Opened, Pending, cut_sources
+from .progress import Progress
+from .records import Block, Record
+from .request import Request
+from .stores import Store
+from .summary import Summary
+from .undefined import count_causes
+
+
+class Pipeline:
+    """After `run`, `records` has each source that succeeded, and the summary those that failed."""
+
+    engine: Engine
+
+    def __init__(self, request: Request, client: Any, store: Store, summary: Summary) -> None:
+        self.request, self.client, self.store, self.summary = request, client, store, summary
+        self.records: dict[str, Record] = {}
+        self._computed: dict[str, int] = {}
+
+    def run(self, queue: Sequence[Pending], job_bytes: int, show_progress: bool) -> None:
+        progress = Progress(show_progress, sum(pending.source.size for pending in queue))
+        events = cut_sources(queue, self.request, lambda: self.engine.most_samples)
+        with closing(progress):
+            for event in events:
+                if isinstance(event, Opened):
+                    break
+                self._take([event], np.empty((0, 0)))
+            else:
+                return
+            self.engine = self._choose_engine(event, job_bytes)
+            progress.label(self.engine.description.partition(" (")[0])
+            watched = _watched(chain([event], events), queue, progress)
+            with (
+                closing(read_ahead(batches(watched, self.engine))) as ready,
+                closing(self.engine.map(ready)) as results,
+            ):
+                for happened, values in results:
+                    self._take(happened, values)
+                    self.store.checkpoint()
+                    progress.advance(len(values))
+        self.summary.backend = self.engine.description
+        self.summary.computed = sum(self._computed.values())
+
+    def _choose_engine(self, first: Opened, job_bytes: int) -> Engine:
+        """The job is taken to cost as much for each byte as its first source does."""
+        work, backend = self.request.work, self.request.backend
+        seconds = sum(track.rows * work.seconds(track.window) for track in first.record.tracks)
+        seconds *= job_bytes / first.source.size
+        if self.client is not None:
+            return Cluster(self.client, backend, work, seconds)
+        return choose_engine(backend, work, seconds)
+
+    def _take(self, events: Sequence[Event], values: np.ndarray) -> None:
+        defined, first = np.isfinite(values).all(), 0
+        for event in events:
+            match event:
+                case Opened(source, record):
+                    self.records[source.key], self._computed[source.key] = record, 0
+                    self.store.begin(record)
+                case Block(record, _, _, windows):
+                    rows = values[first : first + len(windows)]
+                    first += len(rows)
+                    self._computed[record.key] += len(rows)
+                    self.store.add(event._replace(rows=rows))
+                    if not (defined or np.isfinite(rows).all()):
+                        record.undefined += count_causes(self.request.work, windows, rows)
+                        self.store.note_undefined(record)
+                case Failed(source, message):
+                    self.records.pop(source.key, None)
+                    self._computed.pop(source.key, None)
+                    self.store.drop(source.key)
+                    self.summary.failed[source.name] = message
+
+
+def _watched(
+    events: Iterator[Event], queue: Sequence[Pending], progress: Progress
+) -> Iterator[Event]:
+    done = {pending.source.key: sum(pending.done) for pending in queue}
+    for event in events:
+        if isinstance(event, Opened):
+            rows = event.record.rows
+            progress.opened(event.source.size, rows, rows - done[event.source.key])
+        yield event

@@ -1,0 +1,108 @@
+"""The options of an extraction, checked before any work."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, fields, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from ..checks import one_of
+from ..devices import BACKENDS, Work
+from ..features import Feature, Specification, check_features, column_names, parse_features
+from ..measures.evaluate import NAN_POLICIES
+from .readers import ReadOptions
+from .tables import KEYS
+from .windowing import Windowing
+
+
+class Request:
+    """What to compute from each source. The arguments are those of `extract`."""
+
+    def __init__(
+        self,
+        features: Specification,
+        *,
+        reading: ReadOptions,
+        window: int | str | None = None,
+        hop: int | str | None = None,
+        fs: float | None = None,
+        nan_policy: str = "propagate",
+        preprocess: Callable | None = None,
+        dtype: Any = None,
+        backend: str = "auto",
+    ) -> None:
+        one_of("nan_policy", nan_policy, NAN_POLICIES)
+        self.features = [
+            replace(feature, options={"nan_policy": nan_policy, **feature.options})
+            for feature in parse_features(features)
+        ]
+        self.reading = reading
+        self.windowing = Windowing.checked(window, hop, fs)
+        self.backend = one_of("backend", backend, BACKENDS)
+        if preprocess is not None and not callable(preprocess):
+            raise TypeError(f"preprocess must be a function of (rows, time), not {preprocess!r}")
+        self.work = Work(self.features, preprocess, _precision(dtype))
+
+        self.check_length = lru_cache(maxsize=64)(partial(check_features, self.features))
+        self.check_length(*[n for n in [self.windowing.window] if isinstance(n, int)])
+        self.columns = column_names(self.features)
+        if taken := set(KEYS) & set(self.columns):
+            raise ValueError(f"every table has a column {taken.pop()!r}; choose another label")
+        self.refuses_gaps = any(each.settings["nan_policy"] == "raise" for each in self.features)
+
+    def described(self) -> dict[str, Any]:
+        """Everything that the values depend on, as JSON would give it back."""
+        preprocess, dtype = self.work.preprocess, self.work.dtype
+        options = {
+            "features": [_described(feature) for feature in self.features],
+            **self.windowing.described(),
+            **asdict(self.reading),
+            "preprocess": None
+            if preprocess is None
+            else getattr(preprocess, "__name__", "unnamed"),
+            "dtype": None if dtype is None else dtype.name,
+        }
+        return json.loads(json.dumps(options, default=_plain))
+
+
+def reading_options(**given: Any) -> ReadOptions:
+    if unknown := given.keys() - {each.name for each in fields(ReadOptions)}:
+        raise TypeError(
+            f"extract has no option {unknown.pop()!r}; a feature's options go with it, "
+            'as in {"rcmse": {"r": 0.15}}'
+        )
+    return ReadOptions(**given)
+
+
+def difference(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
+    """The first way in which two results of `described` differ."""
+    before, now = _flattened(before), _flattened(now)
+    for name in {**before, **now}:
+        if before.get(name) != now.get(name):
+            return f"{name} was {before.get(name)!r} and is now {now.get(name)!r}"
+    return None
+
+
+def _flattened(options: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {**options, "features": [feature["label"] for feature in options["features"]]}
+    for feature in options["features"]:
+        flat |= {f"{name} of {feature['label']}": value for name, value in feature.items()}
+    return flat
+
+
+def _described(feature: Feature) -> dict[str, Any]:
+    scales = feature.scales and list(feature.scales)
+    return {"label": feature.label, "feature": feature.name, **feature.settings, "scales": scales}
+
+
+def _plain(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else value.tolist()
+
+
+def _precision(dtype: Any) -> np.dtype | None:
+    if dtype is None:
+        return None
+    name = dtype if isinstance(dtype, str) else np.dtype(dtype).name
+    return np.dtype(one_of("dtype", name, ("float32", "float64")))

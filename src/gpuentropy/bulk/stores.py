@@ -1,0 +1,142 @@
+"""Where values wait, in whatever order they come, until the table can be laid out."""
+
+import json
+import math
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from .records import Block, Record
+
+JOURNAL_FORMAT = 1
+JOURNAL_SCHEMA = (
+    "CREATE TABLE run (about TEXT)",
+    "CREATE TABLE sources (key TEXT PRIMARY KEY, record TEXT, undefined TEXT)",
+    "CREATE TABLE blocks (key TEXT, track INTEGER, first INTEGER, count INTEGER, floats BLOB,"
+    " PRIMARY KEY (key, track, first))",
+    f"PRAGMA user_version = {JOURNAL_FORMAT}",
+)
+COMMIT_SHARE = 0.05  # of the time, at most, goes on waiting for the disk
+
+
+class Store(Protocol):
+    def begin(self, record: Record) -> None: ...
+    def add(self, block: Block) -> None: ...
+    def note_undefined(self, record: Record) -> None: ...
+    def drop(self, key: str) -> None: ...
+    def checkpoint(self) -> None: ...
+    def blocks(self, record: Record) -> Iterator[Block]: ...
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._blocks: dict[str, list[Block]] = {}
+
+    def begin(self, record: Record) -> None:
+        self._blocks[record.key] = []
+
+    def add(self, block: Block) -> None:
+        self._blocks[block.record.key].append(block)
+
+    def note_undefined(self, record: Record) -> None:
+        pass
+
+    def drop(self, key: str) -> None:
+        self._blocks.pop(key, None)
+
+    def checkpoint(self) -> None:
+        pass
+
+    def blocks(self, record: Record) -> Iterator[Block]:
+        return iter(sorted(self._blocks[record.key], key=lambda block: (block.track, block.first)))
+
+
+class Journal:
+    """An SQLite file, so that a kill or a full disk loses only what came after a checkpoint.
+
+    It stays locked while it is open, which keeps a second run away from the same output.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._next_commit = -math.inf
+        self._database = sqlite3.connect(path, timeout=0)
+        self._execute = self._database.execute
+        try:
+            self._execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._execute("BEGIN EXCLUSIVE")
+            (self.format,) = self._execute("PRAGMA user_version").fetchone()
+            if self.format == 0:
+                for statement in JOURNAL_SCHEMA:
+                    self._execute(statement)
+                self.format = JOURNAL_FORMAT
+            self._database.commit()
+        except BaseException:
+            self.close()
+            raise
+
+    def about(self) -> dict[str, Any] | None:
+        row = self._execute("SELECT about FROM run").fetchone()
+        return row and json.loads(row[0])
+
+    def restart(self, about: dict[str, Any]) -> None:
+        for table in ("run", "sources", "blocks"):
+            self._execute(f"DELETE FROM {table}")
+        self._execute("INSERT INTO run VALUES (?)", [json.dumps(about)])
+
+    def records(self) -> dict[str, Record]:
+        records = {}
+        for key, record, undefined in self._execute("SELECT * FROM sources"):
+            records[key] = Record.from_json(json.loads(record))
+            records[key].undefined = Counter(json.loads(undefined))
+        return records
+
+    def done(self, record: Record) -> list[int]:
+        """How many windows of each track are here. They are always its first ones."""
+        query = "SELECT track, SUM(count) FROM blocks WHERE key = ? GROUP BY track"
+        counts = dict(self._execute(query, [record.key]))
+        return [counts.get(track, 0) for track in range(len(record.tracks))]
+
+    def begin(self, record: Record) -> None:
+        row = [record.key, json.dumps(record.to_json()), json.dumps(record.undefined)]
+        self._execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
+
+    def add(self, block: Block) -> None:
+        floats = np.ascontiguousarray(block.rows, "<f8").data
+        row = [block.record.key, block.track, block.first, len(block.rows), floats]
+        self._execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", row)
+
+    def note_undefined(self, record: Record) -> None:
+        row = [json.dumps(record.undefined), record.key]
+        self._execute("UPDATE sources SET undefined = ? WHERE key = ?", row)
+
+    def drop(self, key: str) -> None:
+        for table in ("sources", "blocks"):
+            self._execute(f"DELETE FROM {table} WHERE key = ?", [key])
+
+    def checkpoint(self) -> None:
+        """Commit, unless the last commit was too recent."""
+        if (began := time.monotonic()) >= self._next_commit:
+            self.commit()
+            self._next_commit = began + (time.monotonic() - began) / COMMIT_SHARE
+
+    def commit(self) -> None:
+        self._database.commit()
+
+    def blocks(self, record: Record) -> Iterator[Block]:
+        query = "SELECT track, first, count, floats FROM blocks WHERE key = ? ORDER BY track, first"
+        for track, first, count, floats in self._execute(query, [record.key]):
+            yield Block(record, track, first, np.frombuffer(floats, "<f8").reshape(count, -1))
+
+    def holds_results(self) -> bool:
+        """Whether another run could use anything that has been committed."""
+        self._database.rollback()
+        query = "SELECT record FROM sources WHERE key IN (SELECT key FROM blocks)"
+        return any(json.loads(record)["fingerprint"] for (record,) in self._execute(query))
+
+    def close(self) -> None:
+        self._database.close()

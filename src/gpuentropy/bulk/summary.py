@@ -1,0 +1,59 @@
+"""What a run did, in a few lines."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .records import Record
+from .undefined import CAUSES
+
+MOST_NAMES = 8
+
+
+@dataclass
+class Summary:
+    records: Sequence[Record] = ()
+    backend: str | None = None  # None if there was nothing to compute
+    computed: int = 0  # windows, in this run
+    seconds: float = 0.0
+    failed: dict[str, str] = field(default_factory=dict)  # source -> message
+    tables: Sequence[str] = ()  # of features, passed over among the sources
+
+    @property
+    def undefined(self) -> dict[str, int]:
+        """Cause -> windows."""
+        counts = sum((record.undefined for record in self.records if record.undefined), Counter())
+        return {cause: counts[cause] for cause in CAUSES if counts[cause]}
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Channel -> why, for those left out of any source."""
+        return {name: why for record in self.records for name, why in record.left_out.items()}
+
+    def lines(self) -> list[str]:
+        """All but the failures, which are reported in any case."""
+        rows = sum(record.rows for record in self.records)
+        lines = [f"{_some(rows, 'window')} from {_some(len(self.records), 'source')}"]
+        if self.computed < rows:
+            lines[0] += f", {rows - self.computed:,} of them from an earlier run"
+        if self.backend:
+            lines.append(f"computed in {self.seconds:.1f} s by {self.backend}")
+        if left_out := self.left_out:
+            lines.append(f"left out: {_listed([f'{n} ({why})' for n, why in left_out.items()])}")
+        if self.tables:
+            lines.append(f"passed over as feature tables: {_listed(self.tables)}")
+        if replaced := [record.source for record in self.records if record.rate_replaced]:
+            lines.append(f"fs replaced a different rate in: {_listed(replaced)}")
+        if undefined := self.undefined:
+            lines.append(f"undefined values in {_some(sum(undefined.values()), 'window')}:")
+            lines += [f"  {count:,} {CAUSES[cause]}" for cause, count in undefined.items()]
+        return lines
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - MOST_NAMES
+    return ", ".join(names[:MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")

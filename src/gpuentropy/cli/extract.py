@@ -1,0 +1,125 @@
+"""Compute features of every window of every channel, and write them as a table.
+
+examples:
+  gpuentropy extract 107.mat --channel X107_DE_time --window 2048 \\
+      --feature rcmse:r=0.15 --feature cmwrsle -o out.csv
+  gpuentropy extract recordings/ --window 0.5s --hop 0.1s --feature sample_entropy -o out.parquet
+  gpuentropy extract 'day*/*.wav' --window 4096 --feature rcmse:scales=1+2+4..8 -o out.parquet
+  gpuentropy extract recordings/ --window 2048 --feature cmwrsle -o out.parquet --update
+
+A run that was stopped resumes when the same command is given again. If a file fails, the
+others are finished and the exit status is 1. `gpuentropy features` lists the features.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+from ..backends.settings import use_threads
+from ..devices import BACKENDS
+from ..extras import require
+from ..measures.evaluate import NAN_POLICIES
+from .reading import add_reading_arguments, read_options
+from .spelling import parse_spelled
+
+CONNECT_SECONDS = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, a folder or a glob")
+
+    add = parser.add_argument_group("features").add_argument
+    add(
+        "-f",
+        "--feature",
+        dest="features",
+        action="append",
+        required=True,
+        metavar="FEATURE",
+        help="[LABEL=]NAME[:OPTION=VALUE,...]; repeat for more",
+    )
+    add(
+        "--window",
+        type=_length,
+        metavar="LENGTH",
+        help="samples, or a duration such as 0.5s (default: each channel whole)",
+    )
+    add("--hop", type=_length, metavar="LENGTH", help="between windows (default: their length)")
+    add("--fs", type=float, metavar="HZ", help="the sampling rate, in place of the file's")
+    add(
+        "--nan-policy",
+        choices=NAN_POLICIES,
+        default="propagate",
+        help="a window with gaps gives NaN (default), skips the gaps, or fails its file",
+    )
+
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="FILE", help=".parquet or .csv (default: CSV on standard output)")
+    add("--overwrite", action="store_true", help="replace the output if it exists")
+    add("--update", action="store_true", help="add new and changed files to the output")
+    add("-q", "--quiet", action="store_true", help="no progress bar or summary, only failures")
+
+    add = parser.add_argument_group("computing").add_argument
+    add(
+        "--backend",
+        choices=BACKENDS,
+        default="auto",
+        help="auto (default) takes the GPUs if they work and the job repays them",
+    )
+    add("--dtype", choices=("float32", "float64"), help="default: the samples' own precision")
+    add("--threads", type=int, metavar="N", help="CPU threads (default: every core)")
+    add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
+    add_reading_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..bulk.extraction import Extraction, NothingExtracted
+    from ..bulk.formats import write_csv
+    from ..bulk.output import Output
+    from ..bulk.progress import is_shown
+    from ..bulk.request import Request
+
+    names = ("window", "hop", "fs", "nan_policy", "dtype", "backend")
+    options = {name: getattr(arguments, name) for name in names}
+    request = Request(parse_spelled(arguments.features), reading=read_options(arguments), **options)
+    output = None
+    if arguments.output not in (None, "-"):
+        output = Output(arguments.output, arguments.overwrite, arguments.update)
+    elif arguments.update:
+        raise ValueError("--update adds to a table on disk, so name it with -o")
+
+    with ExitStack() as stack:
+        client = None
+        if arguments.threads is not None:
+            stack.enter_context(use_threads(arguments.threads))
+        if arguments.scheduler:
+            connect = require("distributed", extra="dask").Client
+            client = stack.enter_context(connect(arguments.scheduler, timeout=CONNECT_SECONDS))
+        extraction = Extraction(request, client, not arguments.quiet and is_shown("auto"))
+        try:
+            if output:
+                extraction.to_file(arguments.sources, output)
+            else:
+                layout, blocks = extraction.to_memory(arguments.sources)
+                write_csv(sys.stdout.buffer, layout.chunks(blocks))
+                sys.stdout.flush()
+        except NothingExtracted as error:
+            _complain(str(error).splitlines())
+            return 1
+
+    summary = extraction.summary
+    if not arguments.quiet:
+        prefix = f"{output.name}: " if output else ""
+        print(prefix + "\n".join(summary.lines()), file=sys.stderr)
+    _complain(summary.failed.values())
+    return 1 if summary.failed else 0
+
+
+def _length(text: str) -> int | str:
+    return int(text) if text.removeprefix("-").isdecimal() else text
+
+
+def _complain(messages: Iterable[str]) -> None:
+    for message in messages:
+        print(f"gpuentropy extract: {message}", file=sys.stderr)

@@ -1,0 +1,65 @@
+"""Features as the command line spells them: [LABEL=]NAME[:OPTION=VALUE,...]."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+WORDS = {"true": True, "false": False, "none": None}
+SCALES = re.compile(r"\d+(\.\.\d+)?(\+\d+(\.\.\d+)?)*")
+MOST_SCALES = 10**6
+
+
+def parse_spelled(spellings: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """The `features` argument of `extract`.
+
+    >>> parse_spelled(["wide=wrcmse:r=0.3,scales=1+4..6,weights.rms=2"])
+    {'wide': {'feature': 'wrcmse', 'r': 0.3, 'scales': [1, 4, 5, 6], 'weights': {'rms': 2}}}
+    """
+    features: dict[str, dict[str, Any]] = {}
+    for spelling in spellings:
+        head, _, tail = spelling.partition(":")
+        label, _, name = (part.strip() for part in head.rpartition("="))
+        if (label or name) in features:
+            raise ValueError(
+                f"two features are called {label or name!r}; label one, as in other={name}:m=3"
+            )
+        options = features[label or name] = {"feature": name}
+        for setting in filter(str.strip, tail.split(",")):
+            _set(options, setting, spelling)
+    return features
+
+
+def _set(options: dict[str, Any], setting: str, spelling: str) -> None:
+    option, _, text = (part.strip() for part in setting.partition("="))
+    if not text:
+        raise ValueError(
+            f"{setting!r} in {spelling!r} is not OPTION=VALUE; commas separate options, "
+            "as in rcmse:r=0.15,scales=1+2+5"
+        )
+    if option == "weights":
+        raise ValueError(f"give each weight in {spelling!r} by name, as in weights.rms=1")
+    if option.startswith("weights."):
+        options, option = options.setdefault("weights", {}), option.removeprefix("weights.")
+    if option in options:
+        raise ValueError(f"{option} is given twice in {spelling!r}")
+    options[option] = _scales(text) if option == "scales" else _value(text)
+
+
+def _scales(text: str) -> Any:
+    if text.isdecimal() or text.lower() == "none":
+        return _value(text)
+    runs = []
+    if SCALES.fullmatch(text):
+        ends = (part.split("..") for part in text.split("+"))
+        runs = [range(int(pair[0]), int(pair[-1]) + 1) for pair in ends]
+    if not runs or not all(runs) or sum(map(len, runs)) > MOST_SCALES:
+        raise ValueError(f"scales must be a count, or a list such as 1+2+5..8, not {text!r}")
+    return [scale for run in runs for scale in run]
+
+
+def _value(text: str) -> Any:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return WORDS.get(text.lower(), text)
