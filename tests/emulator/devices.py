@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-state = SimpleNamespace(count=1)  # a test may raise the number of devices
+# A test may change these. With no multiprocessors, backend="auto" keeps away from the emulator.
+state = SimpleNamespace(count=1, multiprocessors=0)
 _thread = threading.local()
 
 
@@ -79,7 +80,12 @@ CUDA = {
     "get_current_stream": Stream,
     "memory": SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
     "runtime": SimpleNamespace(
-        getDeviceCount=lambda: state.count, CUDARuntimeError=CUDARuntimeError
+        getDeviceCount=lambda: state.count,
+        getDeviceProperties=lambda device: {
+            "name": b"emulated GPU",
+            "multiProcessorCount": state.multiprocessors,
+        },
+        CUDARuntimeError=CUDARuntimeError,
     ),
 }
 CUPY = {"get_default_memory_pool": lambda: SimpleNamespace(free_all_blocks=lambda: None)}

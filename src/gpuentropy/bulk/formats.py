@@ -12,6 +12,8 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .tables import strings
+
 METADATA_KEY = b"gpuentropy"
 CSV_HEADER = b"source,channel,start,"
 
@@ -153,7 +155,7 @@ def write_csv(file: IO[bytes], chunks: Iterable[pa.Table]) -> None:
     from pyarrow import csv
 
     for place, chunk in enumerate(chunks):
-        names = _as_text(pa.array(chunk.column_names)).to_pylist()
+        names = _as_text(strings(chunk.column_names)).to_pylist()
         text = pa.BufferOutputStream()
         options = csv.WriteOptions(include_header=place == 0)
         csv.write_csv(pa.table(list(map(_as_text, chunk.columns)), names=names), text, options)

@@ -29,12 +29,12 @@ class Layout:
         hops = np.array([track.hop for track in tracks])
         start = (np.arange(len(owner)) + offsets[owner]) * hops[owner]
         keys = [
-            pa.array([block.record.source for block in blocks]).take(owner),
-            pa.array([track.channel for track in tracks]).take(owner),
-            pa.array(start),
+            strings([block.record.source for block in blocks]).take(_numbers(owner)),
+            strings([track.channel for track in tracks]).take(_numbers(owner)),
+            _numbers(start),
         ]
         if self.timed:
-            keys.append(pa.array(start / np.array([each.fs or np.nan for each in tracks])[owner]))
+            keys.append(_numbers(start / np.array([each.fs or np.nan for each in tracks])[owner]))
         return keys
 
     def frame(self, blocks: Iterable[Block]) -> Any:
@@ -61,7 +61,18 @@ class Layout:
 
     def _chunk(self, blocks: Sequence[Block]) -> pa.Table:
         values = np.ascontiguousarray(_values(blocks).T)
-        return pa.table([*self.keys(blocks), *map(pa.array, values)], schema=self.schema)
+        return pa.table([*self.keys(blocks), *map(_numbers, values)], schema=self.schema)
+
+
+# pa.array would do for these two, but it imports pandas, which is a third of a short run's time.
+def strings(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, (ends, b"".join(encoded))))
+
+
+def _numbers(x: np.ndarray) -> pa.Array:
+    return pa.Array.from_buffers(pa.from_numpy_dtype(x.dtype), len(x), [None, pa.py_buffer(x)])
 
 
 def _values(blocks: Sequence[Block]) -> np.ndarray:

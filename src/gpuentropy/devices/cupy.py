@@ -15,6 +15,7 @@ from .packing import Blocks, pack
 from .work import Work
 
 STREAMS = 4  # for each GPU
+CORES_PER_UNIT = 2  # roughly how many CPU cores a multiprocessor is worth
 MEMORY_ALLOCATION_ERROR = 2  # cudaErrorMemoryAllocation, which is how pinned memory runs out
 
 
@@ -22,18 +23,17 @@ class Cupy(Accelerator):
     def __init__(self, work: Work) -> None:
         super().__init__(work)
         self.cp = require("cupy", extra="cuda13")
+        runtime = self.cp.cuda.runtime
         try:
-            self.devices = range(self.cp.cuda.runtime.getDeviceCount())
+            self.devices = range(runtime.getDeviceCount())
             float(self.cp.ones(2).sum())  # needs the driver, the compiler and a GPU that they suit
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise RuntimeError(f"the cupy backend has no working GPU: {cause}") from error
-
-    @property
-    def description(self) -> str:  # type: ignore[override]
-        runtime = self.cp.cuda.runtime
-        names = Counter(runtime.getDeviceProperties(k)["name"].decode() for k in self.devices)
-        return "cupy on " + " and ".join(f"{count} x {name}" for name, count in names.items())
+        cards = [runtime.getDeviceProperties(device) for device in self.devices]
+        names = Counter(card["name"].decode() for card in cards)
+        self.description = "cupy on " + " and ".join(f"{n} x {name}" for name, n in names.items())
+        self.worth_cores = CORES_PER_UNIT * sum(card["multiProcessorCount"] for card in cards)
 
     def lanes(self) -> Sequence[Any]:
         return [(k, _stream(self.cp, k, number)) for number in range(STREAMS) for k in self.devices]
@@ -46,7 +46,9 @@ class Cupy(Accelerator):
             samples = self.cp.empty(packed.samples.shape, packed.samples.dtype)
             try:
                 samples.set(packed.samples, stream=stream)
-                return self.work(packed._replace(samples=samples).windows()).get(stream=stream)
+                # Overlapping windows are spread out here, once for all the features.
+                windows = self.cp.ascontiguousarray(packed._replace(samples=samples).windows())
+                return self.work(windows).get(stream=stream)
             finally:
                 stream.synchronize()  # before another lane can be given the pinned buffer
 
