@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .backends.arrays import library
 from .checks import one_of
 from .measures.multiscale import choose_scales
+from .ragged import on_host
 
 
 def entropy_by_scale(
@@ -43,11 +43,11 @@ def entropy_by_scale(
     >>> [line.get_label() for line in ax.lines]
     ['noise', 'walk']
     """
-    table = _table(np.atleast_2d(_on_host(values)), "(series, scale)")
+    table = _table(np.atleast_2d(on_host(values)), "(series, scale)")
     count = table.shape[1]
     steps = choose_scales(count if scales is None else scales, "plain", "full", False).scales
     _check_length("scales", steps, count, "columns")
-    classes = np.zeros(len(table)) if labels is None else _on_host(labels)
+    classes = np.zeros(len(table)) if labels is None else on_host(labels)
     _check_length("labels", classes, len(table), "rows")
     if band is not None:
         one_of("band", band, ("std", "sem"))
@@ -86,7 +86,7 @@ def importances(
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['kurtosis', 'rms']
     """
-    bars = pd.Series(values if isinstance(values, Mapping | pd.Series) else _on_host(values))
+    bars = pd.Series(values if isinstance(values, Mapping | pd.Series) else on_host(values))
     if names is not None:
         _check_length("names", names, len(bars), "entries")
         bars = bars.set_axis(list(names))
@@ -131,12 +131,12 @@ def features_over_time(
     """
     if names is None and isinstance(values, pd.DataFrame):
         names = list(values.columns)
-    time, table = _on_host(time), _table(_on_host(values), "(window,) or (window, feature)")
+    time, table = on_host(time), _table(on_host(values), "(window,) or (window, feature)")
     _check_length("time", time, len(table), "rows")
     if names is not None:
         _check_length("names", names, table.shape[1], "columns")
     if alarms is not None:
-        alarms = _on_host(alarms)
+        alarms = on_host(alarms)
         if alarms.dtype != bool:
             raise TypeError(f"alarms must be True or False for each window, not {alarms.dtype}")
         _check_length("alarms", alarms, len(table), "rows")
@@ -161,12 +161,6 @@ def features_over_time(
 
 def _axes(ax: Axes | None) -> Axes:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
-
-
-def _on_host(x: Any) -> np.ndarray:
-    if library(x) == "torch":
-        x = x.detach().cpu()
-    return np.asarray(x.get() if library(x) == "cupy" else x)
 
 
 def _table(values: np.ndarray, layout: str) -> pd.DataFrame:

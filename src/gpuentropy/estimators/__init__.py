@@ -2,12 +2,16 @@
 
 from .entropy_features import EntropyFeatures
 from .neighborhood_embedding import NeighborhoodPreservingEmbedding
+from .out_of_bag import OutOfBagSelector
 from .prototype_classifier import HierarchicalPrototypeClassifier
 from .undefined import UndefinedFeatureWarning
+from .weighted_rcmse import WeightedRCMSE
 
 __all__ = [
     "EntropyFeatures",
     "HierarchicalPrototypeClassifier",
     "NeighborhoodPreservingEmbedding",
+    "OutOfBagSelector",
     "UndefinedFeatureWarning",
+    "WeightedRCMSE",
 ]

@@ -1,0 +1,231 @@
+"""The compressor paper's Algorithm 1: wRCMSE, with weights learnt from labelled recordings."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..backends.arrays import is_masked, library
+from ..backends.settings import thread_count
+from ..checks import one_of, positive, whole
+from ..devices import BACKENDS, compute_on_backend
+from ..features import Feature
+from ..measures.multiscale import choose_scales
+from ..measures.statistics import STATISTICS, multiscale_statistics
+from ..measures.windows import coarse_grain
+from ..ragged import as_recordings, by_length, is_ragged, map_recordings
+from .out_of_bag import OutOfBagSelector, class_numbers
+from .undefined import undefined_to_nan
+
+
+class WeightedRCMSE(TransformerMixin, BaseEstimator):
+    """wRCMSE, weighted by the statistics that best tell the training classes apart.
+
+    X is a table with a window in each row, or a list of recordings of any lengths. `fit` gives an
+    `OutOfBagSelector` a row of the six `STATISTICS` for each recording, scale and offset.
+    `transform` gives `wrcmse` with the importances of the selected ones as weights.
+
+    Undefined values become NaN, with one warning that gives the cause. So do the scales that a
+    recording is too short for. `fit` leaves out recordings that have a gap.
+
+    Parameters
+    ----------
+    scales, m, r
+        As for `wrcmse`. The paper uses r=0.25.
+    threshold, n_features
+        As for `OutOfBagSelector`. With neither, the best statistic alone is used.
+    max_rows
+        The forest gets about this many rows at most, so that `fit` stays quick on any amount of
+        data. Each class has an equal share, and one that has more rows is thinned at random.
+        None gives it all of them. The paper's 24 recordings fit.
+    random_state
+        Seeds the forest and the thinning.
+    backend
+        Where `transform` computes, as for `EntropyFeatures`. `fit` runs on the CPU.
+
+    Attributes
+    ----------
+    weights_
+        {statistic: weight} for the selected statistics. The weights sum to 1.
+    importances_, raw_importances_
+        {statistic: importance} for all six, as `OutOfBagSelector` defines them.
+
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> recordings = [random.normal(0, gain, size) for gain in (1, 9) for size in (600, 800, 900)]
+    >>> labels = ["quiet"] * 3 + ["loud"] * 3
+    >>> entropy = WeightedRCMSE(scales=5, random_state=0).fit(recordings, labels)
+    >>> entropy.weights_, entropy.transform(recordings).shape
+    ({'rms': 1.0}, (6, 5))
+    """
+
+    def __init__(
+        self,
+        *,
+        scales: int | Sequence[int] = 20,
+        m: int = 2,
+        r: float = 0.2,
+        threshold: float | None = None,
+        n_features: int | None = None,
+        max_rows: int | None = 10_000,
+        random_state: Any = None,
+        backend: str = "auto",
+    ) -> None:
+        self.scales = scales
+        self.m = m
+        self.r = r
+        self.threshold = threshold
+        self.n_features = n_features
+        self.max_rows = max_rows
+        self.random_state = random_state
+        self.backend = backend
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Find the statistics that tell the classes in y apart, and their weights."""
+        whole("m", self.m)
+        positive("r", self.r)
+        one_of("backend", self.backend, BACKENDS)
+        labels = validate_data(self, y=y, reset=False)
+        recordings = self._recordings(X, reset=True)
+        if len(labels) != len(recordings):
+            raise ValueError(f"X has {len(recordings)} recordings, but y has {len(labels)} labels")
+        classes = class_numbers(labels)
+
+        complete = np.array([np.isfinite(recording).all() for recording in recordings])
+        if len(np.unique(classes[complete])) < 2:
+            raise ValueError(
+                f"{np.count_nonzero(~complete)} of {len(recordings)} recordings have a NaN, "
+                "infinite or masked sample, which leaves fewer than two classes to learn from. "
+                "Pass recordings of different lengths as a list, without padding"
+            )
+        recordings = [recordings[place] for place in np.flatnonzero(complete)]
+
+        random = check_random_state(self.random_state)
+        selector = OutOfBagSelector(
+            threshold=self.threshold,
+            n_features=self.n_features,
+            random_state=random,
+            n_jobs=thread_count(),
+        ).fit(*self._training_rows(recordings, classes[complete], random))
+        self.importances_ = dict(zip(STATISTICS, selector.importances_.tolist(), strict=True))
+        self.raw_importances_ = dict(
+            zip(STATISTICS, selector.raw_importances_.tolist(), strict=True)
+        )
+        self.weights_ = _weights(self.importances_, selector.get_feature_names_out())
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """wRCMSE, as (recording, scale)."""
+        check_is_fitted(self, "weights_")
+        recordings = self._recordings(X, reset=False)
+        values = map_recordings(self._wrcmse, recordings)
+        return undefined_to_nan(values, recordings, self.get_feature_names_out().tolist())
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names wrcmse_1, wrcmse_2 and so on. `input_features` is only checked."""
+        check_is_fitted(self, "weights_")
+        if hasattr(self, "n_features_in_"):
+            OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # for its checks
+        return np.array(self._feature(self.scales).columns, dtype=object)
+
+    def _recordings(self, X: Any, *, reset: bool) -> list[np.ndarray]:
+        """Only a table has a width and column names for `transform` to insist on."""
+        if is_ragged(X):
+            if reset:
+                for stale in ("n_features_in_", "feature_names_in_"):
+                    vars(self).pop(stale, None)
+            return as_recordings(X)
+        # check_array would drop a mask, and refuse an array that is on a device.
+        special = is_masked(X) or library(X) != "numpy"
+        table = (
+            X
+            if special
+            else check_array(X, ensure_all_finite=False, ensure_min_features=2 if reset else 1)
+        )
+        recordings = as_recordings(table)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return recordings
+
+    def _scales(self) -> np.ndarray:
+        return np.array(choose_scales(self.scales, "refined", "equal", False).scales)
+
+    def _feature(self, scales: Any) -> Feature:
+        options = {"weights": self.weights_, "scales": scales, "m": self.m, "r": self.r}
+        return Feature("wrcmse", "wrcmse", options)
+
+    def _wrcmse(self, batch: np.ndarray) -> np.ndarray:
+        scales = self._scales()
+        fitting = _points(batch.shape[1], scales) >= self.m + 2  # two templates of m + 1
+        values = np.full((len(batch), len(scales)), np.nan, batch.dtype)
+        if fitting.any():
+            feature = self._feature(scales[fitting].tolist())
+            values[:, fitting] = compute_on_backend([feature], batch, self.backend)
+        return values
+
+    def _training_rows(
+        self, recordings: list[np.ndarray], classes: np.ndarray, random: np.random.RandomState
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """The statistics of the coarse series, which is the paper's Eq. 3, and each row's class."""
+        scales = np.unique(self._scales())
+        lengths = np.array([len(recording) for recording in recordings])
+        usable = _points(lengths[:, None], scales) >= 2  # one point has no spread
+        available = np.bincount(classes, weights=usable @ scales)
+        if np.count_nonzero(available) < 2:
+            raise ValueError(
+                f"scale {scales[0]} needs {3 * scales[0] - 1} samples, which fewer than two "
+                f"classes have; the shortest recording has {lengths.min()}"
+            )
+        most = np.inf if self.max_rows is None else whole("max_rows", self.max_rows, least=100)
+        chances = most / np.count_nonzero(available) / np.maximum(available, 1)
+
+        rows, row_classes = [], []
+        for places, batch in by_length(recordings):
+            owners = classes[places]
+            for scale in scales[usable[places[0]]]:
+                drawn = random.random((len(batch), scale)) < chances[owners, None]
+                needed = drawn.any(axis=1)
+                series = coarse_grain(batch[needed], scale)[drawn[needed]]
+                rows.append(multiscale_statistics(series, scales=1)[:, 0])
+                row_classes.append(np.repeat(owners, drawn.sum(axis=1)))
+        statistics = _fill_undefined(np.concatenate(rows), random)
+        return pd.DataFrame(statistics, columns=STATISTICS), np.concatenate(row_classes)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _points(length: Any, scales: np.ndarray) -> np.ndarray:
+    """The length of the coarse series at each scale."""
+    return (length - scales + 1) // scales
+
+
+def _fill_undefined(statistics: np.ndarray, random: np.random.RandomState) -> np.ndarray:
+    """Replace NaN by other values of its column, drawn at random.
+
+    A constant series has no skewness or kurtosis. A forest would find that gap telling, and so
+    select a weight that is undefined for the very class that it identifies.
+    """
+    for column in statistics.T:
+        undefined = np.isnan(column)
+        if undefined.any() and not undefined.all():
+            column[undefined] = random.choice(column[~undefined], np.count_nonzero(undefined))
+    return statistics
+
+
+def _weights(importances: dict[str, float], selected: Sequence[str]) -> dict[str, float]:
+    useful = {name: importances[name] for name in selected if importances[name] > 0}
+    if not useful:
+        warnings.warn(
+            "no statistic helps to tell these classes apart, so the weight is RMS, as by default",
+            stacklevel=3,
+        )
+        return {"rms": 1.0}
+    return {name: importance / sum(useful.values()) for name, importance in useful.items()}
