@@ -36,6 +36,11 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="a cell that stands for a missing sample, besides NA, NaN and the like; repeatable",
     )
+    add(
+        "--empty-rows",
+        choices=("skip", "missing"),
+        help="whether an empty row among the samples is nothing, or a missing sample",
+    )
     add("--encoding", metavar="NAME", help="such as utf-16 or cp1252 (default: UTF-8)")
 
 

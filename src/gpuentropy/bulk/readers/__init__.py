@@ -3,7 +3,7 @@
 from .contents import Channel, ReadError
 from .files import find_files
 from .options import ReadOptions
-from .recording import Recording, open_entries, open_recording
+from .recording import Recording, list_contents, open_recording
 
 __all__ = [
     "Channel",
@@ -11,6 +11,6 @@ __all__ = [
     "ReadOptions",
     "Recording",
     "find_files",
-    "open_entries",
+    "list_contents",
     "open_recording",
 ]

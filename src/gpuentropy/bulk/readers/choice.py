@@ -28,8 +28,7 @@ def choose(entries: Sequence[Entry], selectors: Sequence[str | int] | None) -> l
     if selectors is None:
         chosen = [entry for entry in entries if not entry.left_out]
     else:
-        found = (entry for selector in selectors for entry in _matches(entries, selector))
-        chosen = list({entry.name: entry for entry in found}.values())
+        chosen = select(entries, selectors)
     for entry in chosen:
         if entry.fault:
             raise ValueError(entry.fault)
@@ -38,6 +37,11 @@ def choose(entries: Sequence[Entry], selectors: Sequence[str | int] | None) -> l
     if not chosen:
         raise ValueError(f"it holds no signal, only {_listing(entries)}" if entries else "empty")
     return chosen
+
+
+def select(entries: Sequence[Entry], selectors: Sequence[str | int]) -> list[Entry]:
+    found = (entry for selector in selectors for entry in _matches(entries, selector))
+    return list({entry.name: entry for entry in found}.values())
 
 
 def _matches(entries: Sequence[Entry], selector: str | int) -> list[Entry]:

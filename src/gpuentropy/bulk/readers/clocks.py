@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ def mark_clocks(entries: Sequence[Entry], *, first_is_unnamed: bool = False) -> 
     A signal may rise steadily too, so a column needs the name as well as the shape. One without a
     name must come first and be evenly spaced.
     """
-    numeric = [entry for entry in entries if entry.channel and not entry.left_out]
+    numeric = [entry for entry in entries if entry.channel and entry.channel.length]
     for entry in numeric:
         assert entry.channel is not None
         name = _last_part(entry.name) if entry.group is None else ""
@@ -48,13 +48,12 @@ def mark_clocks(entries: Sequence[Entry], *, first_is_unnamed: bool = False) -> 
         kind, needs_even_steps = _kind_by_name(words)
         if first_is_unnamed and entry is entries[0] and len(numeric) > 1:
             kind, needs_even_steps = "time or index", True
-        if kind is None:
+        if kind is None or entry.left_out:
             continue
-        head = entry.read(0, min(PROBE, entry.channel.length)).astype(float)
-        step = _even_step(entry, head)
-        if step or (not needs_even_steps and _rises(head)):
+        step = _even_step(entry.read, entry.channel.length)
+        if step or (not needs_even_steps and _rises(entry)):
             entry.left_out = kind
-        units = [_PER_SECOND[word] for word in words if word in _PER_SECOND]
+        units = [_PER_SECOND[word] for word in words + _words(entry.unit) if word in _PER_SECOND]
         if step and kind == "time" and units:
             _share_rate(entry, numeric, _tidy(units[0] / step))
 
@@ -88,37 +87,41 @@ def _kind_by_name(words: list[str]) -> tuple[str | None, bool]:
     return None, False
 
 
-def _rises(head: np.ndarray) -> bool:
+def _rises(entry: Entry) -> bool:
     """Clocks may repeat a value or wrap around, but hardly ever fall."""
-    steps = np.diff(head[np.isfinite(head)])
-    return bool((steps > 0).any() and (steps < 0).sum() <= 0.01 * steps.size)
-
-
-def _even_step(entry: Entry, head: np.ndarray) -> float | None:
-    """The step of a column that rises along a straight line, give or take its rounding."""
     assert entry.channel is not None
-    length = entry.channel.length
-    head_rows = np.flatnonzero(np.isfinite(head))
-    if head_rows.size < 3 or not (np.diff(head[head_rows]) > 0).all():
+    head = entry.read(0, min(PROBE, entry.channel.length)).astype(float)
+    steps = np.diff(head[np.isfinite(head)])
+    return bool(steps.size and (steps < 0).sum() <= 0.01 * steps.size)
+
+
+def _even_step(read: Callable[[int, int], np.ndarray], length: int) -> float | None:
+    """The step of a column that rises along a straight line, give or take its rounding."""
+    if length < 3:
         return None
-    start = max(0, length - PROBE)
-    tail = entry.read(start, length).astype(float)
-    tail_rows = np.flatnonzero(np.isfinite(tail))
-    rows = np.concatenate([head_rows, start + tail_rows])
-    values = np.concatenate([head[head_rows], tail[tail_rows]])
+    head = read(0, min(PROBE, length)).astype(float)
+    if (np.diff(head[np.isfinite(head)]) <= 0).any():
+        return None
+    start = max(len(head), length - PROBE)
+    rows = np.r_[: len(head), start:length]
+    values = np.r_[head, read(start, length)] if start < length else head
+    rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
+    if len(rows) < 3:
+        return None
     step = (values[-1] - values[0]) / (rows[-1] - rows[0])
     error = np.abs(values - values[0] - step * (rows - rows[0])).max()
-    return float(step) if error <= 0.25 * step else None
+    return float(step) if error < 0.25 * step else None
 
 
-def rate_of_instants(instants: np.ndarray) -> float | None:
-    """The rate of dates or durations, if they are evenly spaced."""
-    if len(instants) < 2:
-        return None
-    seconds = (instants - instants[0]) / np.timedelta64(1, "s")
-    step = seconds[-1] / (len(seconds) - 1)
-    even = step > 0 and np.abs(np.diff(seconds) - step).max() <= 0.01 * step
-    return _tidy(1 / step) if even else None
+def rate_of_instants(read: Callable[[int, int], np.ndarray], length: int) -> float | None:
+    """The rate of a column of dates or durations, if they are evenly spaced."""
+
+    def seconds(start: int, stop: int) -> np.ndarray:
+        return (read(start, stop) - origin) / np.timedelta64(1, "s")
+
+    origin = read(0, 1) if length else None
+    step = _even_step(seconds, length)
+    return _tidy(1 / step) if step else None
 
 
 def _tidy(fs: float) -> float:

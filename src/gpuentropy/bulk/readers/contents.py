@@ -34,6 +34,7 @@ class Entry:
     column: int = 0
     left_out: str | None = None  # why it is not taken by default
     fault: str | None = None  # why it cannot be read, though it looks like a signal
+    unit: str = ""
     group: str | None = None  # the matrix that it is a row or column of
 
     def read(self, start: int, stop: int) -> np.ndarray:

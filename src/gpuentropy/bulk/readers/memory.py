@@ -31,7 +31,7 @@ def memory_entries(source: Any, options: ReadOptions) -> list[Entry]:
 def _lazy_or_converted(source: Any) -> Any:
     if library(source) == "torch":
         return source.detach().cpu().numpy()
-    if isinstance(getattr(source, "dtype", None), np.dtype) and getattr(source, "shape", ()):
+    if isinstance(getattr(source, "dtype", None), np.dtype) and np.ndim(source):
         return _Foreign(source)
     return np.asarray(source)
 
@@ -54,8 +54,8 @@ def _table_entries(table: Any) -> list[Entry]:
     def read(wanted: Sequence[int], start: int, stop: int) -> list[np.ndarray]:
         return [columns[column][start:stop] for column in wanted]
 
-    instants = (each for each in (table.index.values, *columns) if each.dtype.kind in "mM")
-    fs = rate_of_instants(np.asarray(next(instants, ())))
+    instants = [each for each in (table.index.values, *columns) if each.dtype.kind in "mM"]
+    fs = rate_of_instants(lambda a, b: instants[0][a:b], len(table)) if instants else None
     entries = [
         series(name, len(table), samples.dtype, read, column, fs)
         for column, (name, samples) in enumerate(zip(names, columns, strict=True))

@@ -17,7 +17,8 @@ class ReadOptions:
     `channels` is a name, a pattern with `*` or `?`, an index, or a list of these, and `axis` is a
     matrix's time axis. The rest concern text tables: the `separator` between cells, the `decimal`
     mark, whether there is a `header` of names, how many `skip_rows` lie above the table, which
-    spellings mean `missing` besides the usual ones, and the `encoding` if it is not UTF-8.
+    spellings mean `missing` besides the usual ones, whether to "skip" `empty_rows` or take them as
+    "missing" samples, and the `encoding` if it is not UTF-8.
 
     >>> ReadOptions(channels="X107_DE_time").channels
     ('X107_DE_time',)
@@ -30,6 +31,7 @@ class ReadOptions:
     header: bool | None = None
     skip_rows: int | None = None
     missing: Any = ()  # kept as a tuple
+    empty_rows: str | None = None
     encoding: str | None = None
 
     def __post_init__(self) -> None:
@@ -41,6 +43,7 @@ class ReadOptions:
             "header": lambda header: flag("header", header),
             "skip_rows": lambda rows: whole("skip_rows", rows, least=0),
             "missing": lambda spellings: tuple(map(str, _listed(spellings))),
+            "empty_rows": lambda meaning: one_of("empty_rows", meaning, ("skip", "missing")),
             "encoding": _encoding,
         }
         for name, check in checks.items():

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .choice import choose, make_names_unique
+from .choice import choose, make_names_unique, select
 from .contents import Channel, Entry, Reader, ReadError, require_size
 from .files import reader_for
 from .memory import memory_entries
@@ -60,13 +60,19 @@ def open_recording(source: Any, options: ReadOptions) -> Iterator[Recording]:
     ...     recording.read(recording.channels, 1, 3)
     [array([5, 6])]
     """
-    with open_entries(source, options) as entries:
+    with _open_entries(source, options) as entries:
         yield Recording(_label(source), entries, options)
 
 
+def list_contents(source: Any, options: ReadOptions) -> list[tuple[int, Entry]]:
+    """What a source holds, signal or not, with the index that chooses each."""
+    with _open_entries(source, options) as entries, _blaming(_label(source)):
+        shown = {entry.name for entry in select(entries, options.channels or ()) or entries}
+        return [(index, entry) for index, entry in enumerate(entries) if entry.name in shown]
+
+
 @contextmanager
-def open_entries(source: Any, options: ReadOptions) -> Iterator[list[Entry]]:
-    """Everything that a source holds, signal or not, in the order that indices count."""
+def _open_entries(source: Any, options: ReadOptions) -> Iterator[list[Entry]]:
     with ExitStack() as resources:
         with _blaming(_label(source)):
             if isinstance(source, (str, os.PathLike)):

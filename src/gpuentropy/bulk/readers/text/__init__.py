@@ -1,0 +1,59 @@
+"""CSV, TSV and other text tables, as instruments and spreadsheets save them."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from ..clocks import mark_clocks
+from ..contents import Entry, series
+from ..options import ReadOptions
+from .table import Table
+
+
+def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
+    file = path.open(encoding=options.encoding or "utf-8-sig", errors="replace")
+    table = Table(resources.enter_context(file), options)
+    layout = table.layout
+    if table.length == 1:
+        raise ValueError("it has only one row of numbers, and in a table time runs down the rows")
+
+    names, units = dict(enumerate(layout.heading.names)), dict(enumerate(layout.heading.units))
+    places = {column: place for place, column in enumerate(layout.numeric)}
+    entries = []
+    for column, kind in enumerate(layout.kinds):
+        name = names.get(column) or str(column)
+        entry = (
+            _numbers(table, name, places[column])
+            if column in places
+            else Entry(name, left_out=kind)
+        )
+        entry.unit = units.get(column, "")
+        entries.append(entry)
+    mark_clocks(entries, first_is_unnamed=not names.get(0))
+
+    # A missing sample would still have had its time.
+    has_clock = any(entry.left_out in ("time", "index", "time or index") for entry in entries)
+    if table.empty_line and options.empty_rows is None and not has_clock:
+        raise ValueError(
+            f"line {table.empty_line} is empty, which may or may not mean a missing sample; "
+            "give empty_rows='missing' or empty_rows='skip' (--empty-rows)"
+        )
+    return entries
+
+
+def _numbers(table: Table, name: str, place: int) -> Entry:
+    if table.texts[place] > table.numbers[place]:
+        return Entry(name, left_out="text")
+    if not table.numbers[place] and place not in table.faults:
+        return Entry(name, left_out="empty")
+    entry = series(name, table.length, np.dtype(float), table.read, place)
+    if place in table.faults:
+        line, cell = table.faults[place]
+        remedy = (
+            "check the decimal mark (--decimal)"
+            if not table.texts[place] and ("," in cell or table.layout.decimal == ",")
+            else "if it stands for a missing sample, name it with missing= (--missing)"
+        )
+        entry.fault = f"line {line}: {cell[:40]!r} in column {name!r} is not a number; {remedy}"
+    return entry

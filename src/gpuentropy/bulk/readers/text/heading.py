@@ -1,0 +1,228 @@
+"""What lies above a text table's samples: titles, comments, names and units."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from ..options import ReadOptions
+from .cells import INTEGER, NUMERAL, TIME, is_comment, is_missing
+from .separators import NONE, SPACES, split
+
+ROWS_COMPARED = 50
+HEADER_OPTION = "give header=True or header=False (--header, --no-header)"
+
+_UNIT = re.compile(
+    r"|-+|[\[(].*[\])]|%|.?[CF]|a\.?u\.?|(?i:(milli|micro)?(sec(ond)?|volt|amp(ere)?)s?|counts?"
+    r"|units?|deg\w*|rpm|bpm|min|psi|db|lsb|adc|raw|samples|mmhg|strain)"
+    r"|[pnuµμmckMG\ufffd]?(s|m|g|G|V|A|N|Nm|W|K|T|S|Pa|Hz|bar|rad|Ohm|Ω|l|L|in|h)"
+    r"([/·*^][\w/^²³\ufffd-]+|[²³2])?"
+)
+
+
+@dataclass
+class Heading:
+    lines: int  # how many come before the first row of samples
+    names: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
+
+
+def find_heading(
+    lines: Sequence[str], separator: str, kinds: Sequence[str], options: ReadOptions
+) -> Heading:
+    table = _Top(lines, separator, kinds, options)
+    first = table.first_samples()
+    if options.header is False:
+        return Heading(table.first_with_numbers(first))
+    above = [index for index in range(table.top, first) if any(table.row(index))]
+    written = [index for index in above if not is_comment(lines[index])]
+    headers = [index for index in written if table.could_name_columns(index)]
+
+    if written and table.has_numbers(written[-1]) and table.fits(written[-1]):
+        table.check_mixed_row(written[-1], first, has_header=bool(headers))
+        return Heading(written[-1] + 1, table.names(written[-1]))
+    if not headers and (options.header or table.is_numbered_header(first)):
+        return Heading(first + 1, table.row(first))
+    if not headers:
+        if written:
+            table.check_title(written[-1])
+        remarks = [index for index in above[-2:] if table.could_name_columns(index)]
+        if not remarks:
+            return Heading(first)
+        headers = remarks
+
+    named = [index for index in headers if not table.is_units(index)] or headers[:1]
+    header = max(reversed(named), key=lambda index: len(set(table.names(index)) - {""}))
+    units = next((table.names(i) for i in headers if i > header and table.is_units(i)), [])
+    return Heading(above[-1] + 1, table.names(header), units)
+
+
+class _Top:
+    """The first lines of a table whose columns are of known kinds."""
+
+    def __init__(
+        self, lines: Sequence[str], separator: str, kinds: Sequence[str], options: ReadOptions
+    ) -> None:
+        self.lines, self.separator, self.kinds, self.options = lines, separator, kinds, options
+        self.top = options.skip_rows or 0
+        self.numeric = [column for column, kind in enumerate(kinds) if kind == "numbers"]
+
+    def row(self, index: int) -> list[str]:
+        line = self.lines[index]
+        return split(line.lstrip().lstrip("#%/ ") if is_comment(line) else line, self.separator)
+
+    def numeric_cells(self, index: int) -> list[str]:
+        row = self.row(index)
+        return [row[column] for column in self.numeric if column < len(row)]
+
+    def has_numbers(self, index: int) -> bool:
+        return any(map(NUMERAL.fullmatch, self.numeric_cells(index)))
+
+    def fits(self, index: int) -> bool:
+        """Whether a line has as many cells as the rows do, and is no setting padded to fit."""
+        row = self.row(index)
+        filled = sum(map(bool, row))
+        return len(row) == len(self.kinds) and (filled > 2 or filled == len(row))
+
+    def is_samples(self, index: int) -> bool:
+        line, row = self.lines[index], self.row(index)
+        if is_comment(line) or not (any(row) or line.strip() == '""'):
+            return False
+        if len(row) == 1 < len(self.kinds):  # such as a count of rows
+            return False
+        cells = self.numeric_cells(index)
+        times = [cell for cell, kind in zip(row, self.kinds, strict=False) if kind == "time"]
+        return (
+            all(NUMERAL.fullmatch(cell) or is_missing(cell, self.options) for cell in cells)
+            and all(TIME.search(cell) or is_missing(cell, self.options) for cell in times)
+            and (any(cells) or not any(row) or (any(times) and self.fits(index)))
+        )
+
+    def first_samples(self) -> int:
+        for index in range(self.top, len(self.lines)):
+            if self.is_samples(index):
+                return index
+        raise ValueError(
+            "no row has a number in each column of numbers; "
+            "name what stands for a missing sample with missing= (--missing)"
+        )
+
+    def first_with_numbers(self, first: int) -> int:
+        """With no header, a row that has both text and numbers is samples too."""
+        while first > self.top and not is_comment(self.lines[first - 1]):
+            if not (self.has_numbers(first - 1) and self.fits(first - 1)):
+                break
+            first -= 1
+        return first
+
+    def names(self, index: int) -> list[str]:
+        row, width = self.row(index), len(self.kinds)
+        if self.separator == SPACES and len(row) > width:  # names with spaces in them
+            line = self.lines[index].strip().lstrip("#%/ ")
+            for gap in (r"\s{2,}|\t", r"\s+(?![\[(\s])"):
+                if len(cells := re.split(gap, line)) == width:
+                    return cells
+        if len(row) == width - 1 and self.starts_with_row_numbers():
+            return ["", *row]
+        return row
+
+    def starts_with_row_numbers(self) -> bool:
+        """R numbers the rows and gives that column no cell in the header."""
+        first = self.first_samples()
+        return [self.row(i)[:1] for i in range(first, len(self.lines))[:2]] == [["1"], ["2"]]
+
+    def could_name_columns(self, index: int) -> bool:
+        names = self.names(index)
+        if self.separator == SPACES and len(names) != len(self.kinds):
+            return False
+        if self.separator == NONE and is_comment(self.lines[index]) and " " in names[0]:
+            return False
+        cells = [names[column] for column in self.numeric if column < len(names)]
+        words = sum(bool(cell) and not NUMERAL.fullmatch(cell) for cell in cells)
+        filled = [column for column in self.numeric if column < len(names) or self.used(column)]
+        return (
+            len(cells) == len(filled)
+            and words > 0
+            and not any(map(NUMERAL.fullmatch, cells))
+            and (sum(map(bool, names)) > 1 or len(names) == 1 or not names[0] or len(names) == 2)
+        )
+
+    def used(self, column: int) -> bool:
+        """Whether a column has values, and is not just what follows a final separator."""
+        return any(any(row[column : column + 1]) for row in self.rows_from(self.first_samples()))
+
+    def rows_from(self, index: int) -> list[list[str]]:
+        indices = (i for i in range(index, len(self.lines)) if self.is_samples(i))
+        return [self.row(i) for i in islice(indices, ROWS_COMPARED)]
+
+    def is_units(self, index: int) -> bool:
+        cells = [cell for cell in self.names(index) if cell]
+        return 2 * sum(_UNIT.fullmatch(cell) is not None for cell in cells) > len(cells)
+
+    def fractional_columns(self, index: int) -> list[list[str]]:
+        """The columns that hold no whole number in the rows from `index` on."""
+        rows = self.rows_from(index)
+        columns = [
+            [row[c] for row in rows if c < len(row) and NUMERAL.fullmatch(row[c])]
+            for c in self.numeric
+        ]
+        return [each for each in columns if len(each) > 2 and not any(map(INTEGER.fullmatch, each))]
+
+    def is_numbered_header(self, index: int) -> bool:
+        """Whether a first row of integers names the columns, as pandas' `0,1,2` does."""
+        row = self.row(index)
+        labels = row if row[0] else row[1:]
+        if not labels or not all(map(INTEGER.fullmatch, labels)):
+            return False
+        values = list(map(int, labels))
+        counts = values == list(range(len(values)))
+        if counts and not row[0]:
+            return True
+        counts = counts or (len(values) > 2 and values == list(range(1, len(values) + 1)))
+        fractional = self.fractional_columns(index + 1)
+        if counts and fractional:
+            places = {len(re.split("[.,]", cell)[-1]) for cell in fractional[0]}
+            if len(values) > 2 or (len(places) == 1 and len(fractional[0]) == ROWS_COMPARED):
+                return True
+        elif not (len(values) > 2 if counts else any(values) and self.stands_out(fractional)):
+            return False
+        raise ValueError(
+            f"line {index + 1}, {self.lines[index][:60]!r}, could be column names or samples; "
+            + HEADER_OPTION
+        )
+
+    def stands_out(self, fractional: list[list[str]]) -> bool:
+        return len(fractional) == len(self.numeric) and len(fractional[0]) == ROWS_COMPARED
+
+    def check_mixed_row(self, index: int, first: int, *, has_header: bool) -> None:
+        """Let a row of both text and numbers pass for names only if it cannot be samples."""
+        cells = self.numeric_cells(index)
+        numerals = [cell for cell in cells if NUMERAL.fullmatch(cell)]
+        whole = all(map(INTEGER.fullmatch, numerals))
+        counts = whole and len(numerals) > 1 and _are_consecutive(list(map(int, numerals)))
+        unlike = whole and len(self.fractional_columns(first)) >= max(len(numerals), len(cells) - 1)
+        if not has_header and (self.options.header or counts or unlike):
+            return
+        raise ValueError(
+            f"line {index + 1}, {self.lines[index][:60]!r}, mixes text and numbers; if it is "
+            "samples, name what stands for a missing one with missing= (--missing), and if not, "
+            + (
+                f"give skip_rows={index + 1} (--skip-rows)"
+                if has_header
+                else "give header=True (--header)"
+            )
+        )
+
+    def check_title(self, index: int) -> None:
+        """Too few names may mean that decimal commas have been taken for separators."""
+        row = self.row(index)
+        if self.separator == "," and 1 < len(row) < len(self.kinds) and not self.has_numbers(index):
+            raise ValueError(
+                f"line {index + 1} has {len(row)} names, but the rows have {len(self.kinds)} "
+                "cells; numbers with commas need quotes or another separator, and if that line "
+                "is a title, give header=False (--no-header)"
+            )
+
+
+def _are_consecutive(values: list[int]) -> bool:
+    return values == list(range(values[0], values[0] + len(values)))

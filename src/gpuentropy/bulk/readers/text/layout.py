@@ -1,0 +1,93 @@
+"""The layout of a text table, worked out from its first lines."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from statistics import mode
+
+from ..options import ReadOptions
+from .cells import NUMERAL, TIME, find_decimal, is_comment, is_missing
+from .heading import Heading, find_heading
+from .separators import find_separator, split
+
+PROBE_LINES = 24
+
+
+@dataclass
+class Layout:
+    separator: str
+    decimal: str | None  # None until a number has shown it
+    kinds: list[str]  # of each column: "numbers", "time" or "text"
+    usual_width: int
+    heading: Heading
+    double_spaced: bool
+
+    @property
+    def numeric(self) -> list[int]:
+        return [column for column, kind in enumerate(self.kinds) if kind == "numbers"]
+
+
+def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
+    # Titles and headers are at the top, so the last of these lines show the table best.
+    below = lines[options.skip_rows or 0 :]
+    filled = (line for line in reversed(below) if re.search(r"\d", line) and not is_comment(line))
+    probe = [line.rstrip(" ") for line in islice(filled, PROBE_LINES)]
+    if not probe:
+        raise ValueError("it holds no rows of numbers")
+    separator = options.separator or find_separator(probe, below, options)
+
+    rows = [split(line, separator) for line in probe]
+    rows = [row for row in rows if any(map(NUMERAL.fullmatch, row))] or rows
+    width = mode(map(len, rows))
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    kinds = [_kind(column, options) for column in columns]
+    if "numbers" not in kinds:
+        raise ValueError(
+            f"it holds no column of numbers, only lines such as {probe[0][:60]!r}; "
+            "if it is a table, give its separator (--separator)"
+        )
+    heading = find_heading(lines, separator, kinds, options)
+    # A header may name columns that most rows leave out, such as one for remarks.
+    kinds += ["numbers"] * (len(heading.names) - width)
+    return Layout(
+        separator,
+        options.decimal or ("." if separator == "," and '"' not in "".join(probe) else None),
+        kinds,
+        width,
+        heading,
+        _is_double_spaced(lines[heading.lines :]),
+    )
+
+
+def decimal_of(layout: Layout, text: str) -> str | None:
+    """The decimal mark of some rows, from as few as will show it."""
+    first = re.search("[.]" if layout.separator == "," and '"' not in text else "[.,]", text)
+    if first is None:
+        return None
+
+    def among(lines: Sequence[str]) -> str | None:
+        rows = [split(line, layout.separator) for line in lines if not is_comment(line)]
+        columns = list(zip_longest(*rows, fillvalue=""))
+        numeric = (columns[column] for column in layout.numeric if column < len(columns))
+        return find_decimal(numeric, layout.separator)
+
+    *lines, _ = text[text.rfind("\n", 0, first.start()) + 1 :].split("\n", PROBE_LINES)
+    with suppress(ValueError):
+        if mark := among(lines):
+            return mark
+    return among(text.split("\n"))
+
+
+def _kind(cells: Sequence[str], options: ReadOptions) -> str:
+    filled = [cell for cell in cells if not is_missing(cell, options)]
+    if 2 * sum(TIME.search(cell) is not None for cell in filled) > len(filled):
+        return "time"
+    return "numbers" if not filled or any(map(NUMERAL.fullmatch, filled)) else "text"
+
+
+def _is_double_spaced(lines: Sequence[str]) -> bool:
+    """Whether every line is followed by an empty one, as when line ends were converted twice."""
+    lines = lines[not lines[0] :]
+    return len(lines) > 8 and all(lines[::2]) and not any(lines[1::2])
