@@ -17,6 +17,7 @@ from .. import __version__
 COMMANDS = (
     "extract",
     "features",
+    "info",
 )  # fmt: skip
 
 EXAMPLES = """\
