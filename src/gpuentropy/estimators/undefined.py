@@ -22,7 +22,7 @@ def undefined_to_nan(
     if defined.all():
         return values
     rows = np.flatnonzero(~defined.all(axis=1))
-    causes = Counter(_cause(series[row]) for row in rows)
+    causes = Counter(_cause(series[row]) for row in rows.tolist())
     warnings.warn(
         f"{np.count_nonzero(~defined)} of {values.size} feature values are undefined and were set "
         f"to NaN, the first in {columns[int(defined[rows[0]].argmin())]}. "

@@ -1,0 +1,134 @@
+"""The three estimators of the motor paper, within scikit-learn and on real recordings."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+
+from gpuentropy.estimators import (
+    EntropyFeatures,
+    HierarchicalPrototypeClassifier,
+    NeighborhoodPreservingEmbedding,
+)
+
+# The checks' rows have as few as two samples, which is too short for the default feature.
+TRANSFORMERS = [EntropyFeatures({"slope_entropy": {"m": 2}}), NeighborhoodPreservingEmbedding()]
+CLASSIFIERS = [HierarchicalPrototypeClassifier(search=s) for s in ("exhaustive", "top-down")]
+
+narrow_data = pytest.mark.filterwarnings(
+    "ignore:X has rank", "ignore::gpuentropy.estimators.UndefinedFeatureWarning"
+)
+
+
+@narrow_data
+@estimator_checks.parametrize_with_checks(TRANSFORMERS + CLASSIFIERS)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@narrow_data
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize("transformer", TRANSFORMERS, ids=repr)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_dataframe_column_names_consistency",
+        "check_get_feature_names_out_error",
+        "check_global_output_transform_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+    ],
+)
+def test_scikit_learn_checks_of_names(transformer, check):
+    getattr(estimator_checks, check)(type(transformer).__name__, transformer)
+
+
+def papers_pipeline(**options):
+    return make_pipeline(
+        EntropyFeatures({"cmwrsle": options}),
+        NeighborhoodPreservingEmbedding(),
+        HierarchicalPrototypeClassifier(),
+    )
+
+
+def recommended_pipeline():
+    return make_pipeline(EntropyFeatures({"cmwrsle": {"rescale": True}}), KNeighborsClassifier(1))
+
+
+def noise_and_walks(count, length, seed=0):
+    windows = np.random.default_rng(seed).normal(size=(2 * count, length))
+    windows[count:] = windows[count:].cumsum(axis=1)
+    return windows, np.repeat(["noise", "walk"], count)
+
+
+def test_grid_search_reaches_every_step():
+    grid = {
+        "entropyfeatures__features": [{"cmwrsle": {"scales": 6}}, {"rcmse": {"scales": 6}}],
+        "neighborhoodpreservingembedding__n_components": [4, 5],
+        "hierarchicalprototypeclassifier__search": ["exhaustive", "top-down"],
+    }
+    search = GridSearchCV(papers_pipeline(), grid, cv=2, error_score="raise")
+    search.fit(*noise_and_walks(20, 500))
+    assert search.score(*noise_and_walks(20, 500, seed=1)) >= 0.9
+
+
+PREDICT_WITHOUT_CUPY = """
+import pickle, sys
+sys.modules["cupy"] = None  # so that importing it fails
+model, windows = pickle.load(sys.stdin.buffer)
+pickle.dump((model.predict(windows), model.decision_function(windows)), sys.stdout.buffer)
+"""
+
+
+def test_a_pipeline_fitted_on_a_gpu_predicts_without_cupy(cupy):
+    windows, labels = noise_and_walks(4, 40)
+    model = papers_pipeline(scales=2).set_params(neighborhoodpreservingembedding__n_components=2)
+    scores = model.fit(cupy.asarray(windows), labels).decision_function(cupy.asarray(windows))
+    command = [sys.executable, "-c", PREDICT_WITHOUT_CUPY]
+    saved = pickle.dumps((model, windows))
+    reply = subprocess.run(command, input=saved, stdout=subprocess.PIPE, check=True).stdout
+    predicted, reloaded_scores = pickle.loads(reply)
+    assert predicted.tolist() == labels.tolist()
+    assert_allclose(reloaded_scores, scores, atol=1e-9)
+
+
+def accuracies(pipeline, windows, labels, splits):
+    """With 10 training windows a class. A window's features depend on it alone, so they are
+    computed once; everything that learns is fitted on a split's training rows."""
+    features = pipeline[0].fit_transform(windows)
+    cv = StratifiedShuffleSplit(splits, train_size=10 * len(set(labels)), random_state=0)
+    return cross_val_score(pipeline[1:], features, labels, cv=cv, error_score="raise")
+
+
+@pytest.fixture
+def bearings(shared_data):
+    """As `load_cwru` gives them: float64, and every class at the paper's 12 kHz."""
+    data = np.load(shared_data / "cwru_2hp.npz")
+    signals = data["signals"].astype(np.float64)
+    signals[0] = data["normal_12k"]
+    return signals.reshape(500, 2048), np.repeat(data["labels"], 50)
+
+
+def test_the_papers_pipeline_on_bearings(bearings):
+    scores = accuracies(papers_pipeline(), *bearings, 200)
+    assert round(scores[:20].mean(), 9) >= 0.99  # the paper's 20 splits
+    assert scores.mean() >= 0.99  # and enough of them that the draw hardly matters
+
+
+def test_the_recommended_pipeline_on_bearings(bearings):
+    assert accuracies(recommended_pipeline(), *bearings, 20).min() == 1
+
+
+def test_the_recommended_pipeline_on_rotors(shared_data):
+    data = np.load(shared_data / "wuhan_rotor_1024.npz")
+    windows, labels = data["signals"].reshape(180, 1024), np.repeat(data["labels"], 45)
+    assert accuracies(recommended_pipeline(), windows, labels, 100).mean() >= 0.995
