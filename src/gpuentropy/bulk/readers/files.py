@@ -43,7 +43,10 @@ def find_files(source: str | Path) -> list[Path]:
         return [path]
     elif any(wildcard in str(path) for wildcard in "*?["):
         found = set()
-        for match in map(Path, glob.iglob(str(path), recursive=True)):  # noqa: PTH207
+        # The folders that exist are meant literally, even with brackets in their names.
+        root = next(parent for parent in path.parents if parent.is_dir())
+        pattern = str(path.relative_to(root))
+        for match in map(root.joinpath, glob.iglob(pattern, root_dir=root, recursive=True)):  # noqa: PTH207
             if match.is_dir():
                 found |= _below(match)
             elif match.suffix.lower() in FORMATS:

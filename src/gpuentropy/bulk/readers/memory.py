@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import as_floats, is_a, is_masked, library, working_dtype
-from .clocks import mark_clocks, rate_of_instants
+from .clocks import PROBE, mark_clocks, rate_of_instants
 from .contents import Entry, series
 from .matrices import array_entries
 from .options import ReadOptions
@@ -48,37 +48,49 @@ class _Foreign:
 
 
 def _table_entries(table: Any) -> list[Entry]:
-    names = [_label(label) for label in table.columns]
-    columns = [_samples(column) for _, column in table.items()]
+    columns: list[np.ndarray] = []
 
     def read(wanted: Sequence[int], start: int, stop: int) -> list[np.ndarray]:
         return [columns[column][start:stop] for column in wanted]
 
-    instants = [each for each in (table.index.values, *columns) if each.dtype.kind in "mM"]
-    fs = rate_of_instants(lambda a, b: instants[0][a:b], len(table)) if instants else None
-    entries = [
-        series(name, len(table), samples.dtype, read, column, fs)
-        for column, (name, samples) in enumerate(zip(names, columns, strict=True))
-    ]
+    entries = []
+    for label, column in table.items():
+        name = "/".join(map(str, label)) if isinstance(label, tuple) else str(label)
+        samples, words = _samples(column)
+        entries.append(series(name, len(table), samples.dtype, read, len(columns)))
+        columns.append(samples)
+        if len(words):
+            entries[-1].fault = f"{words.iloc[0]!r} in column {name!r} is not a number"
+
+    clocks = [_samples(table.index)[0]] if table.index.dtype.kind in "mM" else columns
+    instants = next((each for each in clocks if each.dtype.kind in "mM"), np.empty(0))
+    fs = rate_of_instants(lambda start, stop: instants[start:stop], len(instants))
+    for entry in entries:
+        entry.set_rate(fs)
     mark_clocks(entries)
     return entries
 
 
-def _label(label: Any) -> str:
-    return "/".join(map(str, label)) if isinstance(label, tuple) else str(label)
+def _samples(column: Any) -> tuple[np.ndarray, Any]:
+    """A column as a NumPy array with NaN for what is missing, and the words among its numbers."""
+    import pandas as pd
 
+    dtype, text = column.dtype, (np.empty(0, str), ())
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return column.to_numpy(), ()
+    if dtype.kind in "mM":
+        return column.to_numpy(f"{dtype.kind}8[ns]"), ()
+    if dtype.kind in "biuf":  # nullable or sparse
+        narrow = getattr(dtype, "numpy_dtype", None) == np.float32
+        return column.to_numpy(np.float32 if narrow else float, na_value=np.nan), ()
+    if isinstance(dtype, pd.CategoricalDtype):
+        return text
 
-def _samples(column: Any) -> np.ndarray:
-    """A column as a NumPy array with NaN for what is missing, or an empty array of text."""
-    from pandas.api.types import infer_dtype
-
-    if column.dtype.kind in "mM":
-        return np.asarray(column.values)
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
-        return column.to_numpy()
-    if column.dtype.kind in "biuf":  # nullable
-        dtype = getattr(column.dtype, "numpy_dtype", np.dtype(float))
-        return column.to_numpy(working_dtype(np.empty(0, dtype)), na_value=np.nan)
-    if infer_dtype(column) in ("floating", "integer", "mixed-integer-float", "decimal", "boolean"):
-        return column.to_numpy(float, na_value=np.nan)
-    return np.empty(0, str)
+    # One stray word makes pandas keep a whole column of numbers as text.
+    cells = column.astype(object)
+    head = cells.dropna().iloc[:PROBE]
+    if 2 * pd.to_numeric(head, errors="coerce").count() <= len(head):
+        return text
+    are_numbers = pd.to_numeric(cells, errors="coerce").notna()
+    words = cells[~are_numbers].dropna()
+    return cells.where(are_numbers, np.nan).to_numpy(float), words[words != ""]

@@ -4,7 +4,6 @@ Arrow parses the blocks that hold nothing but regular rows. The rest are read ce
 defines what is right and can say where something is wrong.
 """
 
-import csv
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ import pyarrow.csv
 from ..options import ReadOptions
 from .cells import MISSING, NUMERAL, TIME, is_comment, is_missing, number
 from .layout import Layout
-from .separators import SPACES, split
+from .separators import SPACES, join_quoted, leaves_quote_open, split
 
 _MISSING_SPELLINGS = sorted({case(each) for each in MISSING for case in (str, str.upper)})
 
@@ -84,6 +83,7 @@ def parse_cells(text: str, first_line: int, layout: Layout, options: ReadOptions
     numeric, width = layout.numeric, len(layout.kinds)
     block = Block(np.empty(0), 0)
     rows: list[list[float]] = []
+    unended_line = first_line + text.count("\n")  # if there is one
 
     def value(place: int, cell: str, line: int) -> float:
         if is_missing(cell, options):
@@ -105,33 +105,21 @@ def parse_cells(text: str, first_line: int, layout: Layout, options: ReadOptions
             block.remark = block.remark or (len(rows), line)
         else:
             if len(cells) != width:
-                cells = _fitted(cells, layout, line, is_cut=not source.endswith("\n"))
+                cells = _fitted(cells, layout, line, is_cut=line == unended_line)
             rows.append([value(place, cells[c], line) for place, c in enumerate(numeric)])
             block.filled_rows = len(rows)
     block.samples = np.array(rows, float).reshape(len(rows), len(numeric)).T
     return block
 
 
-def _rows(text: str, first_line: int, separator: str) -> Iterator[tuple[int, str, list[str]]]:
+def _rows(text: str, line: int, separator: str) -> Iterator[tuple[int, str, list[str]]]:
     """The number, text and cells of each line that is not a comment."""
-    *ended, last = text.split("\n")
-    lines = enumerate([*(line + "\n" for line in ended), *([last] if last else [])], first_line)
-    for line, source in lines:
-        if is_comment(source):
-            continue
-        while source.count('"') % 2 and _opens_quote(source, separator):
-            if (more := next(lines, None)) is None:
-                raise ValueError(f"line {line} opens a quote that is never closed")
-            source += more[1]
-        try:
-            yield line, source, split(source.removesuffix("\n"), separator)
-        except csv.Error as error:
-            raise ValueError(f"line {line}: {error}") from error
-
-
-def _opens_quote(source: str, separator: str) -> bool:
-    """Whether a cell starts with a quote; one inside a cell is just a character, as in 3.5"."""
-    return source.startswith('"') or separator + '"' in source
+    for source in join_quoted(text.removesuffix("\n").split("\n")):
+        if leaves_quote_open(source):
+            raise ValueError(f"line {line} opens a quote that is never closed")
+        if not is_comment(source):
+            yield line, source, split(source, separator)
+        line += 1 + source.count("\n")
 
 
 def _is_remark(cells: list[str], layout: Layout) -> bool:

@@ -53,6 +53,9 @@ def find_heading(
 
     named = [index for index in headers if not table.is_units(index)] or headers[:1]
     header = max(reversed(named), key=lambda index: len(set(table.names(index)) - {""}))
+    for index in written:
+        if index > header and table.has_numbers(index):
+            table.check_mixed_row(index, first, has_header=True)
     units = next((table.names(i) for i in headers if i > header and table.is_units(i)), [])
     return Heading(above[-1] + 1, table.names(header), units)
 
@@ -76,7 +79,12 @@ class _Top:
         return [row[column] for column in self.numeric if column < len(row)]
 
     def has_numbers(self, index: int) -> bool:
-        return any(map(NUMERAL.fullmatch, self.numeric_cells(index)))
+        numerals = map(NUMERAL.fullmatch, self.numeric_cells(index))
+        return any(numerals) or any(map(TIME.match, self.times(index)))
+
+    def times(self, index: int) -> list[str]:
+        cells = zip(self.row(index), self.kinds, strict=False)
+        return [cell for cell, kind in cells if kind == "time"]
 
     def fits(self, index: int) -> bool:
         """Whether a line has as many cells as the rows do, and is no setting padded to fit."""
@@ -91,7 +99,7 @@ class _Top:
         if len(row) == 1 < len(self.kinds):  # such as a count of rows
             return False
         cells = self.numeric_cells(index)
-        times = [cell for cell, kind in zip(row, self.kinds, strict=False) if kind == "time"]
+        times = self.times(index)
         return (
             all(NUMERAL.fullmatch(cell) or is_missing(cell, self.options) for cell in cells)
             and all(TIME.search(cell) or is_missing(cell, self.options) for cell in times)
@@ -143,6 +151,7 @@ class _Top:
         return (
             len(cells) == len(filled)
             and words > 0
+            and not any(map(TIME.match, self.times(index)))
             and not any(map(NUMERAL.fullmatch, cells))
             and (sum(map(bool, names)) > 1 or len(names) == 1 or not names[0] or len(names) == 2)
         )
@@ -198,7 +207,7 @@ class _Top:
         """Let a row of both text and numbers pass for names only if it cannot be samples."""
         cells = self.numeric_cells(index)
         numerals = [cell for cell in cells if NUMERAL.fullmatch(cell)]
-        whole = all(map(INTEGER.fullmatch, numerals))
+        whole = bool(numerals) and all(map(INTEGER.fullmatch, numerals))
         counts = whole and len(numerals) > 1 and _are_consecutive(list(map(int, numerals)))
         unlike = whole and len(self.fractional_columns(first)) >= max(len(numerals), len(cells) - 1)
         if not has_header and (self.options.header or counts or unlike):

@@ -1,7 +1,7 @@
 """The layout of a text table, worked out from its first lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -10,7 +10,7 @@ from statistics import mode
 from ..options import ReadOptions
 from .cells import NUMERAL, TIME, find_decimal, is_comment, is_missing
 from .heading import Heading, find_heading
-from .separators import find_separator, split
+from .separators import find_separator, join_quoted, leaves_quote_open, split
 
 PROBE_LINES = 24
 
@@ -30,6 +30,8 @@ class Layout:
 
 
 def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
+    if '"' in "".join(lines):
+        lines = list(_unwrapped(lines))
     # Titles and headers are at the top, so the last of these lines show the table best.
     below = lines[options.skip_rows or 0 :]
     filled = (line for line in reversed(below) if re.search(r"\d", line) and not is_comment(line))
@@ -41,8 +43,7 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
     rows = [split(line, separator) for line in probe]
     rows = [row for row in rows if any(map(NUMERAL.fullmatch, row))] or rows
     width = mode(map(len, rows))
-    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-    kinds = [_kind(column, options) for column in columns]
+    kinds = _kinds([row for row in rows if len(row) == width], below, separator, options)
     if "numbers" not in kinds:
         raise ValueError(
             f"it holds no column of numbers, only lines such as {probe[0][:60]!r}; "
@@ -80,11 +81,44 @@ def decimal_of(layout: Layout, text: str) -> str | None:
     return among(text.split("\n"))
 
 
+def _unwrapped(lines: Sequence[str]) -> Iterator[str]:
+    """Put each row on one line, with comments in place of its others to keep the numbering."""
+    for row in join_quoted(lines):
+        first, *others = row.split("\n")
+        if leaves_quote_open(row):
+            yield from (first, *others)
+        else:
+            yield " ".join([first, *others])
+            yield from ["# the line above goes on"] * len(others)
+
+
+def _kinds(
+    rows: list[list[str]], lines: Sequence[str], separator: str, options: ReadOptions
+) -> list[str]:
+    kinds = [_kind(column, options) for column in zip(*rows, strict=True)]
+    sure = [column for column, kind in enumerate(kinds) if kind == "numbers"]
+    if sure and {"text", "empty"}.intersection(kinds):
+        # A sensor may have failed near the end, and remarks may be rare: look further up too.
+        others = [*lines[:PROBE_LINES], *lines[PROBE_LINES :: 1 + len(lines) // PROBE_LINES]]
+        rows = [
+            row
+            for row in (split(line, separator) for line in others if not is_comment(line))
+            if len(row) == len(kinds) and all(NUMERAL.fullmatch(row[column]) for column in sure)
+        ]
+        for column, cells in enumerate(zip(*rows, strict=True)):
+            if kinds[column] in ("text", "empty") and (kind := _kind(cells, options)) != "empty":
+                kinds[column] = kind
+    return ["numbers" if kind == "empty" else kind for kind in kinds]
+
+
 def _kind(cells: Sequence[str], options: ReadOptions) -> str:
     filled = [cell for cell in cells if not is_missing(cell, options)]
-    if 2 * sum(TIME.search(cell) is not None for cell in filled) > len(filled):
-        return "time"
-    return "numbers" if not filled or any(map(NUMERAL.fullmatch, filled)) else "text"
+    words = [cell for cell in filled if not NUMERAL.fullmatch(cell)]
+    if 2 * len(words) <= len(filled):
+        return "numbers" if filled else "empty"
+    return (
+        "time" if 2 * sum(TIME.search(cell) is not None for cell in words) > len(words) else "text"
+    )
 
 
 def _is_double_spaced(lines: Sequence[str]) -> bool:

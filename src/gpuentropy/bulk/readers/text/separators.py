@@ -2,15 +2,16 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..options import ReadOptions
-from .cells import NUMERAL, is_missing
+from .cells import NUMERAL, is_comment, is_missing
 
 SPACES = " "  # any run of spaces and tabs
 NONE = "\x1f"  # for a table of one column: a character that text does not hold
 
 _WORD = re.compile(r'"[^"]*"|[^ \t]+')
+_OPENING = re.compile(r'(^|[,;|\t ])"([^"]|"")*$')
 _COMMA_NUMBER = re.compile(r"[+\-−]?(0|[1-9]\d*)(,(?P<fraction>\d+))?([eE][+-]?\d+)?")
 _ONLY_A_DECIMAL = re.compile(r"-0,|,0\d|^[^,]+$")  # which two integers are never written as
 
@@ -22,6 +23,23 @@ def split(line: str, separator: str) -> list[str]:
         return [cell.strip() for cell in line.split(separator)]
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in cells]
+
+
+def join_quoted(lines: Iterable[str]) -> Iterator[str]:
+    """Lines, with those joined that a quoted cell spans. Its quote may be left open at the end."""
+    remaining = iter(lines)
+    for line in remaining:
+        parts = [line]
+        is_open = leaves_quote_open(line)
+        while is_open and (more := next(remaining, None)) is not None:
+            parts.append(more)
+            is_open ^= more.count('"') % 2 == 1
+        yield "\n".join(parts)
+
+
+def leaves_quote_open(line: str) -> bool:
+    """A quote opens only at the start of a cell; elsewhere it may stand for inches."""
+    return line.count('"') % 2 == 1 and bool(_OPENING.search(line)) and not is_comment(line)
 
 
 def find_separator(probe: Sequence[str], lines: Sequence[str], options: ReadOptions) -> str:

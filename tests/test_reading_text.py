@@ -1,0 +1,271 @@
+"""Text tables as people save them give the clean table's samples, or say what is unclear."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from gpuentropy.bulk.readers import ReadError, ReadOptions, open_recording
+from gpuentropy.bulk.readers.text import blocks, table
+
+NAN = np.nan
+ROWS = 120
+A, B = np.random.default_rng(0).normal(size=(2, ROWS)).round(4)
+TIME = np.arange(ROWS) / 100
+
+
+def body(*columns, separator=",", form="{}"):
+    rows = zip(*columns, strict=True)
+    return "".join(separator.join(map(form.format, row)) + "\n" for row in rows)
+
+
+def commas(text):
+    return text.replace(".", ",")
+
+
+def with_line(text, line, number):
+    lines = text.splitlines()
+    return "\n".join([*lines[: number - 1], line, *lines[number - 1 :]]) + "\n"
+
+
+CLEAN = "time,a,b\n" + body(TIME, A, B)
+STAMPS = [f"2024-03-01 12:{i // 60:02}:{i % 60:02}" for i in range(ROWS)]
+
+
+@pytest.fixture(params=["whole", "in blocks", "cell by cell"])
+def read(request, tmp_path, monkeypatch):
+    """Reads a text by each of the paths that must agree."""
+    if request.param == "in blocks":
+        monkeypatch.setattr(table, "BLOCK_CHARACTERS", 150)
+        monkeypatch.setattr(table, "KEPT_BYTES", 0)
+    if request.param == "cell by cell":
+        monkeypatch.setattr(blocks, "parse_regular", lambda *_: None)
+
+    def read(text, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        with open_recording(path, ReadOptions(**options)) as recording:
+            read.recording = recording
+            samples = recording.read(recording.channels, 0, 10**9)
+            return {c.name: x for c, x in zip(recording.channels, samples, strict=True)}
+
+    return read
+
+
+def assert_columns(found, expected):
+    assert list(found) == list(expected)
+    for name, samples in expected.items():
+        assert_array_equal(found[name], samples)
+
+
+NAMED = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", " "),
+    "aligned": "  time    a   b\n" + body(TIME, A, B, separator="", form="{:10}"),
+    "decimal commas": commas(CLEAN.replace(",", ";")),
+    "decimal commas and tabs": commas(CLEAN.replace(",", "\t")),
+    "decimal commas and spaces": commas(CLEAN.replace(",", " ")),
+    "quoted decimal commas": "time,a,b\n" + commas(body(TIME, A, B, form='"{}"')),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "converted twice": "a,b\r\r\n" + body(A, B).replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "title": "Pump 3, run 12\n\n" + CLEAN,
+    "padded title": "Pump 3,,\n,,\nRate,100,\n" + CLEAN,
+    "long preamble": "".join(f"Setting {i},{i}\n" for i in range(300)) + CLEAN,
+    "settings as wide as the table": "Operator,Jo\nRate,100\na,b\n" + body(A, B),
+    "settings above dates": "Rate,100,1\nwhen,a,b\n" + body(STAMPS, A, B),
+    "wrapped name": CLEAN.replace("time", '"time\n(s)"'),
+    "inches": 'Pipe of 3.5" bore\n' + CLEAN,
+    "group names": ",Sensors,\n" + CLEAN,
+    "units": with_line(CLEAN, "s,mV,m/s^2", 2),
+    "units in brackets": with_line(CLEAN, "[s],[furlong],[-]", 2),
+    "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "comments": "# made by hand\n" + with_line(CLEAN, "# 1,2,3", 40) + "% end\n",
+    "commented header": "# time a b\n" + body(TIME, A, B, separator=" "),
+    "comment among dates": with_line("t,a,b\n" + body(STAMPS, A, B), "#2024-01-01,1,2", 9),
+    "blank lines": with_line(with_line(CLEAN, "", 50), "   ", 2) + "\n\n",
+    "blank line without times": with_line("a,b\n" + body(A, B), "", 50),
+    "bare separators": with_line(CLEAN, ",,", 50) + ",,\n,,\n",
+    "footer": CLEAN + "\nEnd of data\nTotal,120\n",
+    "final separator": CLEAN.replace("\n", ",\n"),
+    "final separator in rows only": "time,a,b\n" + body(TIME, A, B).replace("\n", ",\n"),
+    "space after separators": CLEAN.replace(",", ", "),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "Fortran": "a b\n" + body(A, B, separator=" ", form="{:.6E}").replace("E", "D"),
+    "pandas' index": pd.DataFrame({"a": A, "b": B}).to_csv(),
+    "R's row names": '"a" "b"\n' + body([f'"{i + 1}"' for i in range(ROWS)], A, B, separator=" "),
+    "dates": "when,a,b\n" + body(STAMPS, A, B),
+    "labels": "a,label,b\n" + body(A, ["run 1", '"x, y"', '"two\nlines"'] * 40, B),
+    "rare remarks": "a,b,note\n" + body(A, B).replace("\n", ",start\n", 1),
+    "first remark": "a,b,note\n" + body(A, B, ["start"] + [""] * 119),
+    "labels, a few of them digits": "a,b,beat\n" + body(A, B, ["N", "V", "N", "1"] * 30),
+    "late remarks": "a,b,note\n" + body(A, B, [""] * 5 + ["tap"] + [""] * 114),
+}
+
+
+@pytest.mark.parametrize("form", NAMED)
+def test_every_form_gives_the_clean_result(read, form):
+    assert_columns(read(NAMED[form]), {"a": A, "b": B})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (body(A), {"0": A}),
+        ("\ufeff" + body(A), {"0": A}),
+        (body(A, B), {"0": A, "1": B}),
+        ("A short title here\n" + body(A, B, separator=" "), {"0": A, "1": B}),
+        (body(TIME, A), {"1": A}),
+        (body(range(ROWS), A), {"1": A}),
+        (body(STAMPS, A), {"1": A}),
+        (body(TIME), {"0": TIME}),
+        (body(np.cumsum(abs(B)), A), {"0": np.cumsum(abs(B)), "1": A}),
+        ("0\n3\n1\n2\n", {"0": [0, 3, 1, 2]}),
+        ("NaN\n3\n1\n", {"0": [NAN, 3, 1]}),
+        (",1.5\n3,2\n1,7\n", {"0": [NAN, 3, 1], "1": [1.5, 2, 7]}),
+        (pd.DataFrame([A, B, A]).T.to_csv(index=False), {"0": A, "1": B, "2": A}),
+        (pd.Series(A).to_csv(), {"0.1": A}),
+        ("time,1,2\n" + body(TIME, A, B), {"1": A, "2": B}),
+    ],
+)
+def test_a_first_row_is_neither_lost_nor_invented(read, text, expected):
+    assert_columns(read(text), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (commas(body(A)), {"0": A}),
+        ("Voltage, mV\n" + commas(body(A)), {"Voltage, mV": A}),
+        ("x\n1,5\n2,7\n-3,1\n", {"x": [1.5, 2.7, -3.1]}),
+        ("x,y\n1,5\n2,7\n-3,1\n", {"x": [1, 2, -3], "y": [5, 7, 1]}),
+        ("4,5\n2,-7\n3,1\n", {"0": [4, 2, 3], "1": [5, -7, 1]}),
+        ("x;y\n" + "0;0\n" * 300 + "1,5;2\n", {"x": [0] * 300 + [1.5], "y": [0] * 300 + [2]}),
+        ('x,y\n"1,234.5",1\n-2.25,0\n', {"x": [1234.5, -2.25], "y": [1, 0]}),
+        ("x;y\n1.234,5;1\n1\xa0000;0\n", {"x": [1234.5, 1000], "y": [1, 0]}),
+    ],
+)
+def test_commas(read, text, expected):
+    assert_columns(read(text), expected)
+
+
+@pytest.mark.parametrize("cell", ["", " ", "NA", "n/a", "NaN", "nan", "#N/A", "#DIV/0!", "null"])
+@pytest.mark.parametrize("line", [2, 70])
+def test_a_missing_cell_keeps_its_place(read, cell, line):
+    found = read(with_line("a,b\n" + body(A, B), f"{cell},7.5", line))
+    assert_columns(found, {"a": np.insert(A, line - 2, NAN), "b": np.insert(B, line - 2, 7.5)})
+
+
+@pytest.mark.parametrize("row", [0, 50])
+def test_pandas_writes_a_missing_sample_of_one_column_as_quotes(read, row):
+    samples = np.insert(A, row, NAN)
+    assert_columns(read(pd.DataFrame({"a": samples}).to_csv(index=False)), {"a": samples})
+
+
+ONE, TWO = "a\n" + body(A), "a,b\n" + body(A, B)
+GAP = np.insert(A, 48, NAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "option", "expected"),
+    [
+        ("4,5\n2,7\n3,1\n", "one number or two", {"decimal": ","}, [4.5, 2.7, 3.1]),
+        ("4,5\n2,7\n3,1\n", "one number or two", {"separator": ","}, [4, 2, 3]),
+        ("x\ty\n1,234\t1\n987\t0\n", "thousands", {"decimal": "."}, [1234, 987]),
+        ("x;y\n1.234;1\n987;0\n", "thousands", {"decimal": ","}, [1234, 987]),
+        (with_line(ONE, "", 50), "line 50 is empty", {"empty_rows": "missing"}, GAP),
+        (with_line(ONE, "", 50), "line 50 is empty", {"empty_rows": "skip"}, A),
+        (with_line(ONE, "", 2), "line 2 is empty", {"empty_rows": "missing"}, [NAN, *A]),
+        (with_line(TWO, ",", 50), "line 50 is empty", {"empty_rows": "missing"}, GAP),
+        (with_line(TWO, "OVER,1", 50), "line 50: 'OVER' in column 'a'", {"missing": "OVER"}, GAP),
+        (with_line(ONE, "ERR", 50), "line 50: 'ERR'", {"missing": "ERR"}, GAP),
+        (with_line(TWO, "ERR,1.5", 2), "line 2.*mixes", {"missing": "ERR"}, [NAN, *A]),
+        ("ERR,1.5\n" + body(A, B), "line 1.*mixes", {"missing": "ERR"}, [NAN, *A]),
+        (
+            "t,a\n" + body(STAMPS, ["ERR", *A[1:]]),
+            "line 2.*mixes",
+            {"missing": "ERR"},
+            [NAN, *A[1:]],
+        ),
+        ("a,b,c\nERR,1,\n" + body(A, B, B), "line 2.*mixes", {"missing": "ERR"}, [NAN, *A]),
+        (with_line(TWO, "Gain,1", 2), "line 2.*mixes", {"skip_rows": 2}, A),
+        ("0\n" + body(A), "names or samples", {"header": True}, A),
+        ("0\n" + body(A), "names or samples", {"header": False}, [0, *A]),
+        ("400,450\n" + body(A, B), "names or samples", {"header": True}, A),
+        ("Pump, left\n" + body(A, B, B), "2 names", {"header": False}, A),
+        (ONE.encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}, A),
+    ],
+)
+def test_what_is_unclear_names_the_option_that_settles_it(read, text, cause, option, expected):
+    with pytest.raises(ReadError, match=rf"table\.csv: .*{cause}") as caught:
+        read(text)
+    assert re.search("--(no-)?" + next(iter(option)).replace("_", "-"), str(caught.value))
+    assert_array_equal(next(iter(read(text, **option).values())), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows of numbers"),
+        ("1.5,2.5,3.5\n", "one row"),
+        (TWO + "0.3", "truncated: line 122"),
+        (with_line(TWO, "1,234.5,2", 50), "line 50 has 3 cells"),
+        (with_line(TWO, "Paused", 50), "line 50 is text"),
+        ("a,b\n" + body([*A[:90], *["OVER"] * 30], B), "line 92: 'OVER'"),
+        (with_line(TWO, "a,b", 50), "line 50: 'a'"),
+        (with_line(TWO, "1_0,2", 50), "line 50: '1_0'"),
+        (with_line(body(A, B, A, separator=" "), "1 2", 50), "line 50 has 2 cells"),
+        ("a,b\n" + commas(body(abs(A), abs(B))), "2 names"),
+        ("a,b\n" + body([f"({abs(x)})" for x in A], B), r"line 2: '\("),
+        (with_line("a,c\n" + body(A, ["x"] * ROWS), '1,"x', 50), "line 50 opens a quote"),
+    ],
+)
+def test_a_broken_table_is_refused(read, text, cause):
+    with pytest.raises(ReadError, match=cause):
+        read(text)
+
+
+def test_a_bad_cell_spoils_only_its_own_column(read):
+    assert_columns(read(with_line(TWO, "OVER,1", 50), channels="b"), {"b": np.insert(B, 48, 1)})
+
+
+def test_repeated_names_are_numbered(read):
+    assert_columns(read("a,a,a.1\n" + body(A, B, -A)), {"a": A, "a.2": B, "a.1": -A})
+
+
+def test_every_digit_is_kept(read):
+    samples = np.random.default_rng(1).normal(size=200) * 10.0 ** np.arange(-100, 100)
+    assert_array_equal(read(body(samples))["0"], samples)
+
+
+@pytest.mark.parametrize(
+    ("heading", "fs"),
+    [("time,a", None), ("Time (s),a", 100), ("t_ms,a", 1e5), ("time,a\nsec,V", 100)],
+)
+def test_the_rate_comes_from_times_only_in_a_stated_unit(read, heading, fs):
+    read(f"{heading}\n{body(TIME, A)}")
+    assert [(channel.name, channel.fs) for channel in read.recording.channels] == [("a", fs)]
+
+
+def test_names_with_spaces_in_a_table_of_spaces(read):
+    assert_columns(read("Time (s) Accel (g)\n" + body(TIME, A, separator=" ")), {"Accel (g)": A})
+
+
+def test_what_was_left_out_is_said(read):
+    read("Time,No.,label,spare,a\n" + body(TIME, range(ROWS), ["x"] * ROWS, [""] * ROWS, A))
+    reasons = {"Time": "time", "No.": "index", "label": "text", "spare": "empty"}
+    assert read.recording.left_out == reasons
+
+
+def test_heartbeats(shared_data):
+    path = shared_data / "nsr040_rr_secs.txt"
+    with open_recording(path, ReadOptions()) as recording:
+        assert_array_equal(recording.read(recording.channels, 0, 10**6), [np.loadtxt(path)])
