@@ -75,7 +75,7 @@ def extract(
         Whether to show a bar and a summary. "auto" shows them on a terminal.
     **reading
         For text tables that are ambiguous: `separator`, `decimal`, `header`, `skip_rows`,
-        `missing` and `encoding`.
+        `missing`, `empty_rows` and `encoding`.
 
     >>> import numpy as np, gpuentropy as ge
     >>> x = np.random.default_rng(0).normal(size=(2, 3000))

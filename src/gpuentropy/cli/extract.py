@@ -17,6 +17,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 
 from ..backends.settings import use_threads
+from ..checks import whole
 from ..devices import BACKENDS
 from ..extras import require
 from ..measures.evaluate import NAN_POLICIES
@@ -92,7 +93,7 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         client = None
         if arguments.threads is not None:
-            stack.enter_context(use_threads(arguments.threads))
+            stack.enter_context(use_threads(whole("--threads", arguments.threads)))
         if arguments.scheduler:
             connect = require("distributed", extra="dask").Client
             client = stack.enter_context(connect(arguments.scheduler, timeout=CONNECT_SECONDS))
