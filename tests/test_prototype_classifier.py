@@ -62,10 +62,13 @@ def clusters(count, width=4, classes=3, seed=0):
 
 
 @both_searches
-@pytest.mark.parametrize(("layers", "width"), [(1, 2), (3, 3), (5, 2), (5, 4), (8, 37)])
-def test_scores_follow_the_definition(search, layers, width, monkeypatch):
+@pytest.mark.parametrize(
+    ("layers", "count", "width"),
+    [(1, 150, 2), (3, 150, 3), (5, 150, 2), (5, 150, 4), (8, 150, 37), (9, 400, 2), (6, 500, 3)],
+)  # the last two are large enough for each row to go down the trees alone
+def test_scores_follow_the_definition(search, layers, count, width, monkeypatch):
     monkeypatch.setattr(prototype_search, "ROWS_A_TASK", 7)
-    (X, y), (unseen, _) = clusters(150, width), clusters(30, width, seed=1)
+    (X, y), (unseen, _) = clusters(count, width), clusters(30, width, seed=1)
     X[0] = 0  # a row with no direction
     trees = [naive_tree(X[y == label], layers) for label in range(3)]
     expected = [[naive_score(tree, unit(row), search) for tree in trees] for row in unseen]

@@ -12,6 +12,7 @@ from ..checks import one_of
 from ..devices import BACKENDS, compute_on_backend
 from ..features import Specification, column_names, compute_features, parse_features
 from ..measures.inputs import as_array
+from ..ragged import on_host
 from .undefined import undefined_to_nan
 
 
@@ -65,11 +66,11 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
             )
         series = windows.reshape(-1, windows.shape[-1])
         if library(series) != "numpy" and self.backend in ("auto", library(series)):
-            values = np.array(_on_host(compute_features(features, series)))  # JAX's are read-only
+            values = np.array(on_host(compute_features(features, series)))  # JAX's are read-only
         else:
-            values = compute_on_backend(features, _on_host(series), self.backend)
+            values = compute_on_backend(features, on_host(series), self.backend)
         if not np.isfinite(values).all():  # only then are the samples wanted in host memory
-            values = undefined_to_nan(values, _on_host(series), column_names(features))
+            values = undefined_to_nan(values, on_host(series), column_names(features))
         return values.reshape(len(windows), -1)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -105,7 +106,3 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _on_host(x: Array) -> np.ndarray:
-    return x.get() if library(x) == "cupy" else np.asanyarray(x)

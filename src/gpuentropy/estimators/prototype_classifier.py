@@ -142,8 +142,8 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         return exhaustive_distances(rows, *self._leaves())
 
     def _top_down(self, rows: np.ndarray) -> np.ndarray:
-        families = self._families(self.classes_)
-        return top_down_distances(rows, self.prototypes_, families, len(self.classes_))
+        families, trees = self._families(self.classes_), self.prototype_classes_
+        return top_down_distances(rows, self.prototypes_, families, trees, len(self.classes_))
 
 
 def _ancestry(families: np.ndarray, class_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

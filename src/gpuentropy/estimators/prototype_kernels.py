@@ -129,13 +129,38 @@ def descend(
             family, least = tree, np.inf
             while starts[family] < starts[family + 1]:
                 nearest, least = starts[family], np.inf
-                # An only child needs no measuring, unless it is the leaf.
-                only = starts[family + 1] == nearest + 1
-                if not (only and starts[children[nearest]] < starts[children[nearest] + 1]):
-                    for sibling in range(starts[family], starts[family + 1]):
-                        distance = _squared_distance(rows, i, prototypes, sibling)
-                        if distance < least:
-                            nearest, least = sibling, distance
+                for sibling in range(starts[family], starts[family + 1]):
+                    distance = _squared_distance(rows, i, prototypes, sibling)
+                    if distance < least:
+                        nearest, least = sibling, distance
                 family = children[nearest]
             distances[i, tree] = least
     return distances
+
+
+@kernel
+def descend_together(
+    least: np.ndarray,
+    current: np.ndarray,
+    chosen: np.ndarray,
+    products: np.ndarray,
+    squares: np.ndarray,
+    steps: np.ndarray,
+) -> None:
+    """As `keep_nearer`, but offer each node only to the rows that have reached its family.
+
+    Nodes come in order of family, each with a row of `steps`. For each (class, row), `current` is
+    the family that it is choosing from, and `chosen` the one that its best node so far leads to.
+    """
+    for node in range(len(products)):
+        tree, family, children, is_eldest = steps[node]
+        best, here, onward, square = least[tree], current[tree], chosen[tree], squares[node]
+        if is_eldest:
+            for i in range(len(best)):
+                here[i] = onward[i]
+                best[i] = np.inf if onward[i] == family else best[i]
+        for i in range(len(best)):  # no branches, so that it vectorises
+            distance = square - 2 * products[node, i]
+            nearer = (here[i] == family) & (distance < best[i])
+            best[i] = distance if nearer else best[i]
+            onward[i] = children if nearer else onward[i]

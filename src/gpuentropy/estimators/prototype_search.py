@@ -9,10 +9,10 @@ from threadpoolctl import ThreadpoolController
 
 from ..backends.settings import thread_count
 from ..backends.threads import for_each
-from .prototype_kernels import descend, keep_nearer, unit_rows
+from .prototype_kernels import descend, descend_together, keep_nearer, unit_rows
 
 ROWS_A_TASK = 1024
-LEAVES_A_PRODUCT = 64  # with the rows of a task, a block that stays in the cache
+NODES_A_PRODUCT = 64  # with the rows of a task, a block that stays in the cache
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -25,13 +25,11 @@ def exhaustive_distances(
 
     def search(directions: np.ndarray) -> np.ndarray:
         least = np.full((class_count, len(directions)), np.inf)
-        for block in _slices(len(leaves), LEAVES_A_PRODUCT):
+        for block in _slices(len(leaves), NODES_A_PRODUCT):
             keep_nearer(least, leaves[block] @ directions.T, squares[block], leaf_classes[block])
-        least += np.vecdot(directions, directions)
-        return np.maximum(least, 0, out=least).T
+        return _completed(least, directions)
 
-    with _thread_pools().limit(limits=1, user_api="blas"):  # the batches fill the cores already
-        return _in_batches(search, rows, class_count)
+    return _in_batches(search, rows, class_count)
 
 
 def exhaustive_classes(
@@ -49,13 +47,47 @@ def exhaustive_classes(
 
 
 def top_down_distances(
-    rows: np.ndarray, prototypes: np.ndarray, families: np.ndarray, class_count: int
+    rows: np.ndarray, prototypes: np.ndarray, families: np.ndarray, trees: np.ndarray, count: int
 ) -> np.ndarray:
-    """(rows, classes): the squared distance to the leaf reached by following nearest children."""
-    nodes = np.argsort(families, kind="stable")
-    starts = np.searchsorted(families[nodes], np.arange(class_count + len(nodes) + 1))
-    trees = class_count, starts, prototypes[nodes], class_count + nodes
-    return _in_batches(lambda directions: descend(directions, *trees), rows, class_count)
+    """(rows, classes): the squared distance to the leaf reached by following nearest children.
+
+    `trees` is each prototype's class, of which there are `count`.
+    """
+    # An only child has learnt the same rows as its parent, so it is the same point: pass it by.
+    sizes = np.bincount(families, minlength=count + len(families))
+    is_only = (sizes[families] == 1) & (families >= count)
+    onward = np.arange(len(sizes))
+    onward[families[is_only]] = count + np.flatnonzero(is_only)
+    while (onward[onward] != onward).any():
+        onward = onward[onward]
+    nodes = np.flatnonzero(~is_only)
+    nodes = nodes[np.argsort(families[nodes], kind="stable")]
+    prototypes, families, children = prototypes[nodes], families[nodes], onward[count + nodes]
+
+    if len(nodes) > 100 * rows.shape[1]:
+        starts = np.searchsorted(families, np.arange(len(sizes) + 1))
+        return _in_batches(lambda u: descend(u, count, starts, prototypes, children), rows, count)
+
+    # In small trees, measuring every node by matrix products beats finding which ones to measure.
+    steps = np.column_stack([trees[nodes], families, children, np.diff(families, prepend=-1) > 0])
+    squares = np.vecdot(prototypes, prototypes)
+
+    def search(directions: np.ndarray) -> np.ndarray:
+        least = np.full((count, len(directions)), np.inf)
+        chosen = np.repeat(np.arange(count)[:, None], len(directions), axis=1)
+        current = np.empty_like(chosen)
+        for block in _slices(len(nodes), NODES_A_PRODUCT):
+            products = prototypes[block] @ directions.T
+            descend_together(least, current, chosen, products, squares[block], steps[block])
+        return _completed(least, directions)
+
+    return _in_batches(search, rows, count)
+
+
+def _completed(least: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """|u − p|² as (rows, classes), from |p|² − 2u·p as (classes, rows)."""
+    least += np.vecdot(directions, directions)
+    return np.maximum(least, 0, out=least).T
 
 
 def _in_batches(
@@ -66,7 +98,8 @@ def _in_batches(
     def fill(batch: slice) -> None:
         distances[batch] = search(unit_rows(rows[batch]))
 
-    for_each(fill, _slices(len(rows), ROWS_A_TASK))
+    with _thread_pools().limit(limits=1, user_api="blas"):  # the batches fill the cores already
+        for_each(fill, _slices(len(rows), ROWS_A_TASK))
     return distances
 
 
