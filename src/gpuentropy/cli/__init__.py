@@ -15,6 +15,7 @@ from typing import NoReturn
 from .. import __version__
 
 COMMANDS = (
+    "demo",
     "extract",
     "features",
     "info",
