@@ -49,9 +49,31 @@ def test_shortest_series(backend, options):
 
 
 # Around the CPU scan's 16 lanes, the GPU's strips of 32 - m and chunks of 128, the array counter's
-# 128 diagonals, and the bitsets' blocks of 512, which the wider tolerance reaches from 800 on.
+# 128 diagonals, and the bitsets' blocks of 512, which the wider tolerance reaches.
 @pytest.mark.parametrize(
-    "n", [15, 16, 17, 31, 32, 33, 34, 62, 63, 255, 256, 257, 258, 801, 803, 1025, 1026, 1027, 1539]
+    "n",
+    [
+        15,
+        16,
+        17,
+        31,
+        32,
+        33,
+        34,
+        62,
+        63,
+        255,
+        256,
+        257,
+        258,
+        803,
+        1000,
+        1001,
+        1025,
+        1026,
+        1027,
+        1539,
+    ],
 )
 def test_lengths_around_tiles(backend, n):
     if backend.emulated and n > 256:
@@ -65,8 +87,9 @@ def test_lengths_around_tiles(backend, n):
 def all_series_long(monkeypatch):
     from gpuentropy.backends.cuda import stripes
 
+    monkeypatch.setattr(cpu, "SHORT_SERIES", 18)
     monkeypatch.setattr(cpu, "LONG_SERIES", 8)
-    monkeypatch.setattr(cpu.matches, "TASK_STEPS", 1)
+    monkeypatch.setattr(cpu.ranked, "TASK_STEPS", 1)
     monkeypatch.setattr(stripes, "LONG_SERIES", 20)
 
 
@@ -108,7 +131,9 @@ def test_lengths_around_crossovers(kernel_backend, n):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_random_cases_on_the_cpu(seed):
+@pytest.mark.parametrize("short", [0, cpu.SHORT_SERIES], ids=["ranked", "rounded"])
+def test_random_cases_on_the_cpu(seed, short, monkeypatch):
+    monkeypatch.setattr(cpu, "SHORT_SERIES", short)
     rng = np.random.default_rng(seed)
     m, delay = rng.integers(1, 5), rng.integers(1, 4)
     x = awkward(rng.integers(20, 400), seed) ** rng.choice([1, 9])
@@ -119,6 +144,18 @@ def test_random_cases_on_the_cpu(seed):
     assert_array_equal(np.transpose(ge.match_counts(x, **options)), expected)
     expected = each(naive.approximate_entropy, x, tolerance, m, delay)
     assert_allclose(ge.approximate_entropy(x, **options), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("nudge", [-1e-15, 0, 1e-15, 1e-6, -1e-6])
+def test_pairs_that_rounding_cannot_tell_apart(nudge):
+    """A few pairs are almost exactly the tolerance apart, and two samples may lie on an edge."""
+    x = noise(300) / 4
+    x[100:110], x[200:210] = x[:10] + 1 + nudge, x[:10] - 1 + nudge
+    assert_array_equal(ge.match_counts(x, tolerance=1), naive.match_counts(x, 1))
+    step = 1 / int(cpu.rounded.STEPS / np.ptp(x))
+    x[50:53] = x.min() + (10 - cpu.rounded.PHASE) * step
+    x[60:63] = x[50] + 1 + nudge
+    assert_array_equal(ge.match_counts(x, tolerance=1), naive.match_counts(x, 1))
 
 
 def test_r_is_a_fraction_of_each_series_own_sigma(backend):

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import array, cpu, settings
 from .arrays import Array, working_dtype
+from .cpu.launch import seconds_per_row
 from .job import Job
 from .pieces import Batch, batch_shape, cut, values_per_row
 from .threads import for_each
@@ -34,7 +35,7 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
 @lru_cache(maxsize=256)
 def _limits(job: Job, length: int) -> tuple[int, float]:
     """The most rows in a piece, and the seconds that each takes."""
-    seconds = cpu.seconds_per_row(job.recipe.tally, job.grid, length)
+    seconds = seconds_per_row(job.recipe.tally, job.grid, length)
     rows = min(PIECE_VALUES // values_per_row(job, length), PIECE_SECONDS / seconds)
     return max(int(rows), 1), seconds
 

@@ -1,11 +1,7 @@
-"""The CPU counter: Numba kernels on float64 rows, with the coarse-graining fused in.
-
-A kernel starts with the arguments (samples, lengths, levels, out), and fills the columns of `out`
-that belong to the given rows of `Grid.levels`.
-"""
+"""The CPU counter: Numba kernels on float64 rows, with the coarse-graining fused in."""
 
 import math
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,125 +10,98 @@ from .. import array
 from ..array.coarse import moving_sums
 from ..grid import Grid, blocks_in_use
 from ..series import Counter, Series
-from ..tallies import (
-    CrossMatches,
-    Matches,
-    Moments,
-    Neighbours,
-    Patterns,
-    Similarities,
-    Tally,
-    Templates,
-)
+from ..tallies import CrossMatches, Matches, Moments, Neighbours, Patterns, Similarities, Tally
 from ..threads import for_each
 from .boxes import CROSS, NEIGHBOURS, PAIRS
-from .matches import count_long, count_short
+from .launch import Launch, seconds_per_row
 from .moments import moments, prepare_rows
 from .patterns import COMPARE, fill_histograms
+from .ranked import count_long, count_ranked
+from .rounded import count_rounded
 from .similarities import sum_similarities
 
+SHORT_SERIES = 1000  # points up to which comparing every pair beats sorting
 LONG_SERIES = 30_000  # points from which the cores share the matching of one series
 TASK_SECONDS = 0.05
-SHARED_SECONDS = 2e-3  # for a row, from which the cores share its scales
 
 
 def prepare(x: np.ndarray, omit: bool) -> Series:
     x = np.ascontiguousarray(x).view()
-    x.flags.writeable = False  # or Numba would compile again for read-only input
+    x.setflags(write=False)  # or Numba would compile again for read-only input
     samples, lengths = np.empty(x.shape), np.empty(len(x), np.int64)
-    described = np.zeros((4, len(x)))
-    prepare_rows(x, omit, samples, lengths, described)
-    described = described.reshape(4, -1, 1, 1)
-    return Series(samples, lengths, described[0], described[1], described[2], described[3], omit)
+    described = np.zeros((4, len(x), 1, 1))
+    gaps = prepare_rows(x, omit, samples, lengths, described)
+    return Series(samples, lengths, described[0], described[1], described[2], described[3], gaps)
 
 
 def count(tally: Tally, series: Series, grid: Grid, thresholds: np.ndarray) -> np.ndarray:
+    launch = Launch(tally, series, grid)
     match tally:
         case Matches() | Neighbours():
-            return _matches(tally, series, grid, thresholds)
+            return _matches(tally, launch, thresholds)
         case Similarities():
-            return _similarities(tally, series, grid, thresholds)
+            return _similarities(tally, launch, thresholds)
         case Patterns() if tally.size < 2**63:
-            return _histograms(tally, series, grid, thresholds)
+            return _histograms(tally, launch, thresholds)
         case Moments():
-            return _launch(moments, tally, series, grid, tally.shape, tally.amplitude)
+            return launch(moments, launch.zeros(), tally.shape, tally.amplitude)
     return array.count(tally, series, grid, thresholds)
 
 
-def seconds_per_row(tally: Tally, grid: Grid, length: int) -> float:
-    """A rough guess, for sizing tasks."""
-    seconds = 3e-9 * length * len(grid.scales)
-    if not isinstance(tally, Templates):
-        return seconds
-    pairs = sum(grid.offsets(scale) * (length / scale) ** 2 / 2 for scale in grid.scales)
-    return 5 * seconds + pairs * (tally.m + 1) * (
-        5e-12 if isinstance(tally, Matches | Neighbours) else 1e-9
-    )
-
-
-def _launch(
-    kernel: Callable, tally: Tally, series: Series, grid: Grid, *options: Any
-) -> np.ndarray:
-    rows, length = series.samples.shape
-    out = np.zeros((rows, tally.fields(length, grid), grid.columns))
-
-    def fill(levels: np.ndarray) -> None:
-        kernel(series.samples, series.lengths, levels, out, *options)
-
-    if len(grid.scales) > 1 and seconds_per_row(tally, grid, length) > SHARED_SECONDS:
-        for_each(fill, np.array_split(grid.levels, max(len(grid.scales) // 3, 2)))
-    else:
-        fill(grid.levels)
-    return out
-
-
-def _matches(
-    tally: Matches | Neighbours, series: Series, grid: Grid, tolerances: np.ndarray
-) -> np.ndarray:
+def _matches(tally: Matches | Neighbours, launch: Launch, tolerances: np.ndarray) -> np.ndarray:
+    """Each kernel skips the coarse series whose tolerance is negative."""
+    _, series, grid = launch
     if isinstance(tally, Matches) and tally.strict:  # d < t is d <= the float before t
         tolerances = np.where(tolerances > 0, np.nextafter(tolerances, 0), -1)
     meet = {CrossMatches: CROSS, Neighbours: NEIGHBOURS}.get(type(tally), PAIRS)
-    options = (tally.m, tally.delay, meet, series.split)
-    if series.samples.shape[1] // grid.scales[0] < LONG_SERIES:
-        return _launch(count_short, tally, series, grid, tolerances, *options)
+    out = launch.zeros(np.float64 if meet == NEIGHBOURS else np.int64)
+    length, delay = series.samples.shape[1], tally.delay
+    # The default m has kernels of its own, a third faster. All the others share theirs.
+    lags = (0, delay, 2 * delay) if tally.m == 2 else np.arange(tally.m + 1) * delay
 
-    out = np.zeros(
-        (len(tolerances), 2, grid.columns), np.float64 if meet == NEIGHBOURS else np.int64
-    )
+    if meet == PAIRS and not series.gaps and length // grid.scales[-1] <= SHORT_SERIES:
+        launch(count_rounded, out, tolerances, lags, SHORT_SERIES, not grid.rescale)
+        if tolerances.max() < 0:
+            return out
+    options = (lags, meet, series.split)
+    if length // grid.scales[0] < LONG_SERIES:
+        return launch(count_ranked, out, tolerances, *options)
+
+    def count_offset(row: int, used: np.ndarray, scale: int, first: int, offset: int) -> None:
+        if (tolerance := tolerances[row, 0, first + offset]) >= 0:
+            y = np.ascontiguousarray(used[offset::scale])
+            out[row, :, first + offset] = count_long(y, tolerance, *options)
+
     for row, samples in enumerate(series.samples):
         levels = zip(grid.levels.tolist(), moving_sums(samples, grid.scales), strict=True)
-        for (scale, offsets, trim, first_column), sums in levels:
+        for (scale, offsets, trim, first), sums in levels:
             used = sums[: blocks_in_use(series.lengths[row], scale, trim)]
-
-            def count_offset(offset: int) -> None:
-                y, column = np.ascontiguousarray(used[offset::scale]), first_column + offset  # noqa: B023
-                out[row, :, column] = count_long(y, tolerances[row, 0, column], *options)  # noqa: B023
-
-            for_each(count_offset, range(offsets))
+            for_each(partial(count_offset, row, used, scale, first), range(offsets))
     return out
 
 
-def _similarities(
-    tally: Similarities, series: Series, grid: Grid, tolerances: np.ndarray
-) -> np.ndarray:
-    parts = math.ceil(seconds_per_row(tally, grid, series.samples.shape[1]) / TASK_SECONDS)
+def _similarities(tally: Similarities, launch: Launch, tolerances: np.ndarray) -> np.ndarray:
+    seconds = seconds_per_row(tally, launch.grid, launch.series.samples.shape[1])
+    parts = math.ceil(seconds / TASK_SECONDS)
     sums: list[Any] = [None] * parts  # added in order, so that threads cannot change the rounding
 
     def sum_part(part: int) -> None:
-        options = (tolerances, tally.m, tally.delay, tally.power, part, parts)
-        sums[part] = _launch(sum_similarities, tally, series, grid, *options)
+        options = (tally.m, tally.delay, tally.power, part, parts)
+        sums[part] = launch(sum_similarities, launch.zeros(), tolerances, *options)
 
     for_each(sum_part, range(parts))
     return sum(sums)
 
 
-def _histograms(tally: Patterns, series: Series, grid: Grid, cuts: np.ndarray) -> np.ndarray:
+def _histograms(tally: Patterns, launch: Launch, cuts: np.ndarray) -> np.ndarray:
+    _, series, grid = launch
+    out = launch.zeros()
     shape = (tally.m, tally.delay, COMPARE[tally.compare], tally.closed_cuts)
-    sparse = tally.fields(series.samples.shape[1], grid) < tally.size
+    sparse = out.shape[1] < tally.size
     interleave, pooled = not (sparse or grid.rescale), grid.method == "refined"
     integer = np.dtype(np.int32 if tally.size < 2**31 else np.int64)
     options = (shape, tally.weighted, series.gaps, interleave, sparse, pooled, integer)
-    return _launch(fill_histograms, tally, series, grid, cuts, *options)
+    return launch(fill_histograms, out, cuts, *options)
 
 
 COUNTER = Counter(prepare, count)

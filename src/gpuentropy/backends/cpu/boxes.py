@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .coarse import unsigned
-from .compiler import helper, inlined
+from .coarse import Lags, unsigned
+from .compiler import allocating, inlined
 from .ranks import Ranking
 from .simd import add_ones, both, load, ones, sum_wide, xor
 
@@ -30,15 +30,15 @@ class Boxes(NamedTuple):
 
 
 @inlined
-def _is_whole(rank: np.ndarray, place: int, size: int, delay: int, gap: int) -> bool:
+def _is_whole(rank: np.ndarray, place: int, size: int, lags: Lags, gap: int) -> bool:
     whole = True
-    for k in range(size):
-        whole &= rank[unsigned(place + k * delay)] < gap
+    for k in range(1, len(lags)):
+        whole &= (rank[unsigned(place + lags[k])] < gap) | (k >= size)
     return whole
 
 
-@helper
-def find_boxes(ranking: Ranking, n: int, m: int, delay: int, meet: int, split: int) -> Boxes:
+@allocating
+def find_boxes(ranking: Ranking, n: int, lags: Lags, meet: int, split: int) -> Boxes:
     """The points and boxes of the templates among n ranked samples."""
     order, rank, reach = ranking.order, ranking.rank, ranking.reach
     lowest, before = ranking.bucket, ranking.starts  # which the ranking has finished with
@@ -51,27 +51,28 @@ def find_boxes(ranking: Ranking, n: int, m: int, delay: int, meet: int, split: i
         out_of_reach += before[p]
         lowest[p] = out_of_reach
 
+    m = len(lags) - 1
     size = m if meet == NEIGHBOURS else m + 1
     points, count = np.empty((m, n), np.uint32), 0
     for p in range(n):
         place, before[p] = order[p], count
         for k in range(m):
-            points[k, count] = rank[unsigned(place + (k + 1) * delay)]
-        count += _is_whole(rank, place, size, delay, n) & (place >= split)
+            points[k, count] = rank[unsigned(place + lags[k + 1])]
+        count += _is_whole(rank, place, size, lags, n) & (place >= split)
     before[n] = count
     points_found = count
 
     boxes, count = np.empty((n, m + 1, 2), np.uint32), 0
-    last_place = split - m * delay if meet == CROSS else len(rank)
+    last_place = split - lags[m] if meet == CROSS else len(rank)
     for p in range(n):
         place = order[p]
         boxes[count, 0, 0] = before[p + 1 if meet == PAIRS else np.int64(lowest[p])]
         boxes[count, 0, 1] = before[reach[p]]
         for k in range(1, m + 1):
-            later = rank[unsigned(place + k * delay)]
+            later = rank[unsigned(place + lags[k])]
             boxes[count, k, 0] = lowest[later] if later < n else 0
             boxes[count, k, 1] = reach[later]
-        count += _is_whole(rank, place, size, delay, n) & (place < last_place)
+        count += _is_whole(rank, place, size, lags, n) & (place < last_place)
     return Boxes(points[:, :points_found], boxes[:count], n)
 
 
@@ -85,7 +86,7 @@ def _below(index: np.ndarray, k: int, rank: int) -> int:
 
 @inlined
 def _tabulate(found: Boxes, start: int, size: int, index: np.ndarray, sets: np.ndarray) -> None:
-    """sets[k, j] becomes the j points of the block that rank lowest in coordinate k."""
+    """Set j of sets[k] becomes the j points of the block that rank lowest in coordinate k."""
     points, gap = found.points, found.gap
     for k in range(len(points)):
         for w in range(index.shape[1]):
@@ -98,7 +99,7 @@ def _tabulate(found: Boxes, start: int, size: int, index: np.ndarray, sets: np.n
             flags = index[k, w]
             index[k, w], seen = flags | seen << unsigned(32), seen + ones(flags)
 
-        table = sets[k + 1].reshape(-1)
+        table = sets[k + 1]
         for w in range((size + 1) * WORDS):
             table[w] = 0
         for j in range(size):
@@ -122,19 +123,21 @@ def _inside(boxes: np.ndarray, box: int, k: int, index: np.ndarray, sets: np.nda
     return _between(sets, k, _below(index, k - 1, low), _below(index, k - 1, high))
 
 
-@helper
-def count_in_boxes(found: Boxes, first: int, stop: int, each: np.ndarray) -> tuple[int, int]:
+@allocating
+def count_in_boxes(
+    found: Boxes, lags: Lags, first: int, stop: int, each: np.ndarray
+) -> tuple[int, int]:
     """How often points first..stop lie in a box, without and with its last coordinate.
 
     Unless `each` is empty, the counts are added to it instead, as (2, boxes).
     """
-    boxes, m = found.boxes, len(found.points)
+    boxes, m = found.boxes, len(lags) - 1
     index = np.empty((m, found.gap // 32 + 1), np.uint64)
-    sets = np.empty((m + 1, BLOCK + 1, WORDS), np.uint64)
+    sets = np.empty((m + 1, (BLOCK + 1) * WORDS), np.uint64)
     for j in range(BLOCK + 1):  # the first coordinate is in order already
         for w in range(WORDS):
             bits = min(max(j - 64 * w, 0), 64)
-            sets[0, j, w] = ~unsigned(0) >> unsigned(64 - bits) if bits else unsigned(0)
+            sets[0, j * WORDS + w] = ~unsigned(0) >> unsigned(64 - bits) if bits else unsigned(0)
 
     empty = short_hits = long_hits = load(sets, 0, WORDS)
     first_box = 0

@@ -1,9 +1,15 @@
 """Coarse series from moving sums, inside kernels."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from .. import grid
 from .compiler import helper, inlined
+from .simd import filled, higher, lane, load, lower
+
+# Where a template's samples lie: 0, delay, ..., m * delay. As a tuple, its length is compiled in.
+Lags: TypeAlias = tuple[int, ...] | np.ndarray
 
 unsigned = np.uint64  # as an index, it spares Numba's check for negative ones
 
@@ -30,3 +36,18 @@ def take_offset(sums: np.ndarray, used: int, scale: int, offset: int, points: np
     for j in range(length):
         points[j] = sums[unsigned(offset + j * scale)]
     return length
+
+
+@helper
+def extremes(y: np.ndarray, n: int) -> tuple[float, float]:
+    """The least and the greatest of y[:n], gaps aside."""
+    low, high = np.inf, -np.inf
+    if n >= 8:
+        lows, highs = filled(load(y, 0, 8), low), filled(load(y, 0, 8), high)
+        for i in range(0, n - 7, 8):
+            lows, highs = lower(lows, load(y, i, 8)), higher(highs, load(y, i, 8))
+        for k in range(8):
+            low, high = lower(low, lane(lows, k)), higher(high, lane(highs, k))
+    for i in range(n - n % 8, n):
+        low, high = lower(low, y[i]), higher(high, y[i])
+    return low, high

@@ -28,17 +28,21 @@ def kernel(function: Callable) -> Any:
         return njit(**_OPTIONS)(function)
 
 
-def helper(function: Callable) -> Any:
+def allocating(function: Callable) -> Any:
     """Compile for calls from kernels."""
     return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def helper(function: Callable, **options: Any) -> Any:
+    """The same for a function that makes no array, and so is spared reference counting."""
+    return njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
+
+
 def inlined(function: Callable) -> Any:
     """A helper that is always expanded in place, so that constant arguments fold away."""
-    return njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return helper(function, forceinline=True)
 
 
 def reordering(function: Callable) -> Any:
     """A helper whose sums may be added in any order, so that they vectorise."""
-    fastmath = {"reassoc", "contract", "nsz"}
-    return njit(no_cpython_wrapper=True, fastmath=fastmath, **_OPTIONS)(function)
+    return helper(function, fastmath={"reassoc", "contract", "nsz"})

@@ -62,9 +62,12 @@ def _size_sums(y: np.ndarray, n: int) -> tuple[float, float]:
 @kernel
 def prepare_rows(
     x: np.ndarray, omit: bool, samples: np.ndarray, lengths: np.ndarray, described: np.ndarray
-) -> None:
-    """Fill the arrays of a Series. `described` is its unit, origin, mean and sigma, as zeros."""
-    n = x.shape[1]
+) -> bool:
+    """Fill the arrays of a Series, and say whether it has gaps.
+
+    `described` is its unit, origin, mean and sigma, which start as zeros.
+    """
+    n, gaps = x.shape[1], False
     for row in range(len(x)):
         signal, y = x[row], samples[row]
         size = float_of(_peak_bits(signal, n) & EXPONENT_BITS)
@@ -76,10 +79,12 @@ def prepare_rows(
         length = n if omit or count == n else 0
         while length and np.isnan(y[length - 1]):
             length -= 1
-        lengths[row], described[0, row] = length, unit
+        lengths[row], described[0, row, 0, 0] = length, unit
+        gaps |= count < length
         if length:
-            described[2, row] = mean
-            described[3, row] = np.sqrt(_central_sums(y, n, mean)[0] / count)
+            described[2, row, 0, 0] = mean
+            described[3, row, 0, 0] = np.sqrt(_central_sums(y, n, mean)[0] / count)
+    return gaps
 
 
 @kernel

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .coarse import unsigned
-from .compiler import helper, inlined
-from .simd import count_within, load
+from .coarse import extremes, unsigned
+from .compiler import allocating, helper, inlined
+from .simd import count_within, higher, load, lower
 
 PROBE = 8  # sorted samples tested at once
 CROWDED = 32  # samples in a bucket that are too many for an insertion sort
@@ -24,7 +24,7 @@ class Ranking(NamedTuple):
     starts: np.ndarray
 
 
-@helper
+@allocating
 def new_ranking(length: int, span: int) -> Ranking:
     return Ranking(
         np.empty(length, np.uint32),
@@ -39,19 +39,7 @@ def new_ranking(length: int, span: int) -> Ranking:
 @inlined
 def _bucket_of(position: float, top: int) -> int:
     """Buckets are only hints, so their rounding cannot change a count. NaN goes past the top."""
-    return np.int32(top + 1.0 if np.isnan(position) else min(max(position, 0.0), float(top)))
-
-
-@inlined
-def _extremes(y: np.ndarray, n: int) -> tuple[float, float]:
-    low = other_low = np.inf
-    high = other_high = -np.inf
-    for i in range((n + 1) // 2):  # from both ends, for two independent chains
-        front, back = y[i], y[unsigned(n - 1 - i)]
-        low, other_low = front if front < low else low, back if back < other_low else other_low
-        high = front if front > high else high
-        other_high = back if back > other_high else other_high
-    return min(low, other_low), max(high, other_high)
+    return np.int32(lower(top + 1.0, lower(higher(position, 0.0), float(top))))
 
 
 @inlined
@@ -74,15 +62,16 @@ def _count_buckets(y: np.ndarray, n: int, low: float, density: float, ranking: R
 
 
 @inlined
-def _bulk(ranking: Ranking, n: int) -> tuple[int, int]:
-    """The range of buckets that holds all but the outermost samples."""
-    starts, finite = ranking.starts, ranking.starts[2 * n + 1]
-    first, last = 0, 2 * n
-    while starts[first + 1] <= finite // 64:
-        first += 1
-    while starts[last] >= finite - finite // 64:
-        last -= 1
-    return first, last + 1
+def _bulk(y: np.ndarray, n: int, ranking: Ranking) -> tuple[float, float]:
+    """The range of the samples, without the buckets that hold only the outermost few."""
+    bucket, starts = ranking.bucket, ranking.starts
+    finite = starts[2 * n + 1]
+    few = finite // 32
+    low, high = np.inf, -np.inf
+    for i in range(n):
+        if starts[bucket[i] + 1] > few and starts[bucket[i]] < finite - few:
+            low, high = lower(low, y[i]), higher(high, y[i])
+    return low, high
 
 
 @inlined
@@ -102,17 +91,16 @@ def rank_series(y: np.ndarray, n: int, span: int, tolerance: float, ranking: Ran
     """Rank y[:n] by a bucket sort, and return how many of its samples are not gaps."""
     order, rank, reach, ascending, bucket, starts = ranking
     top = 2 * n
-    low, high = _extremes(y, n)
-    density = top / (high - low) if high - low > 1e-290 else 1.0
-    for attempt in range(3):
+    low, high = extremes(y, n)
+    while True:
+        density = top / (high - low) if high - low > 1e-290 else 1.0
         crowd = _count_buckets(y, n, low, density, ranking)
-        if crowd <= CROWDED or attempt == 2:
+        if crowd <= CROWDED:
             break
-        first, last = _bulk(ranking, n)
-        if 8 * (last - first) > top or density > 1e280:
+        least, most = _bulk(y, n, ranking)
+        if not 0 < most - least < (high - low) / 4:
             break
-        # Outliers have squeezed the rest into a few buckets: spread those over the whole range.
-        low, density = low + first / density, density * top / (last - first)
+        low, high = least, most  # outliers had squeezed the rest into a few buckets
     finite = np.int64(starts[top + 1])
 
     for i in range(n):

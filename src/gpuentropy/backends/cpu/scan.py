@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .coarse import unsigned
-from .compiler import helper, inlined
+from .coarse import Lags, unsigned
+from .compiler import allocating, helper, inlined
 from .ranks import Ranking
 from .simd import both, largest, less, load, minus, sum_narrow, xor
 
@@ -11,7 +11,7 @@ LANES = 16  # templates scanned at once
 NEVER = 32767  # an int16 rank that matches nothing, so series must be shorter than this
 
 
-@helper
+@allocating
 def new_table(length: int, m: int) -> np.ndarray:
     """Rows 2k and 2k + 1 hold the rank and the reach of sample k of each sorted template."""
     return np.zeros((2 * m + 2, min(length, NEVER) + 2 * LANES), np.int16)
@@ -28,13 +28,14 @@ def _close(table: np.ndarray, ranks: int, p: int, q: int) -> object:
 
 
 @helper
-def scan_band(ranking: Ranking, n: int, m: int, delay: int, table: np.ndarray) -> tuple[int, int]:
+def scan_band(ranking: Ranking, n: int, lags: Lags, table: np.ndarray) -> tuple[int, int]:
     """The pairs that match at lengths m and m + 1, among n ranked samples."""
+    m = len(lags) - 1
     order, rank, reach = ranking.order, ranking.rank, ranking.reach
     for p in range(n):
         table[0, p], table[1, p] = p, reach[p]
     for k in range(1, m + 1):
-        lag = unsigned(k * delay)
+        lag = unsigned(lags[k])
         for p in range(n):
             later = rank[order[p] + lag]
             table[2 * k, p], table[2 * k + 1, p] = later, reach[later]
@@ -51,10 +52,8 @@ def scan_band(ranking: Ranking, n: int, m: int, delay: int, table: np.ndarray) -
         short_hits = long_hits = xor(reaches, reaches)
         for q in range(p + 1, p + largest(minus(reaches, load(table, p, LANES)))):
             hit = less(load(table, q, LANES), reaches)
-            for k in range(1, m - 1):
+            for k in range(1, m):
                 hit = both(hit, _close(table, k * pair, p, q))
-            # Outside the loop, so that the usual m = 2 has none. For m = 1 this one is redundant.
-            hit = both(hit, _close(table, (m - 1) * pair, p, q))
             short_hits = minus(short_hits, hit)
             long_hits = minus(long_hits, both(hit, _close(table, m * pair, p, q)))
         shorter += sum_narrow(short_hits)

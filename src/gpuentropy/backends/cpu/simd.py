@@ -63,33 +63,27 @@ def _count_within(builder: ir.IRBuilder, values: Any, value: Any, reach: Any) ->
     return builder.ctpop(builder.zext(builder.bitcast(near, ir.IntType(values.type.count)), INT64))
 
 
-@intrinsic(prefer_literal=True)
-def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    """`lanes` elements of a contiguous array from flat index `start`, unchecked."""
-
-    def code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        vector = context.get_value_type(signature.return_type)
-        return builder.load(builder.gep(data, [arguments[1]]), typ=vector, align=1)
-
-    if isinstance(lanes, types.IntegerLiteral):
-        return Vector(array.dtype, lanes.literal_value)(array, types.intp, lanes), code
-    return None  # Numba then tries again with the literal
+def _extreme(test: str) -> Any:
+    """Keeps u where v is NaN."""
+    return _operation(lambda builder, u, v: builder.select(builder.fcmp_ordered(test, v, u), v, u))
 
 
-both = _operation(lambda builder, u, v: builder.and_(u, v))
-xor = _operation(lambda builder, u, v: builder.xor(u, v))
-minus = _operation(lambda builder, u, v: builder.sub(u, v))
-less = _operation(lambda builder, u, v: builder.sext(builder.icmp_signed("<", u, v), u.type))  # -1
-add_ones = _operation(lambda builder, u, v: builder.add(u, _call(builder, "ctpop", v.type, v)))
-sum_narrow, sum_wide = _reduction("add", INT32), _reduction("add", INT64)
-largest = _reduction("smax", ir.IntType(16))
-count_within = _operation(_count_within, types.uint64)  # lanes of u with u - v <= w
+def _shift_in(builder: ir.IRBuilder, words: ir.Value, mask: ir.Value) -> ir.Value:
+    """Written as a rounded average, which is one instruction. The lowest bit must be 0."""
+    wide = ir.VectorType(INT32, words.type.count)
+    total = builder.add(builder.add(builder.zext(words, wide), builder.zext(mask, wide)), wide(1))
+    return builder.trunc(builder.lshr(total, wide(1)), words.type)
 
-# Scalars
-ones = _operation(lambda builder, word: builder.ctpop(word))
-bits_of = _operation(lambda builder, number: builder.bitcast(number, INT64), types.int64)
-float_of = _operation(lambda builder, bits: builder.bitcast(bits, ir.DoubleType()), types.float64)
+
+def _distance(builder: ir.IRBuilder, u: ir.Value, v: ir.Value) -> ir.Value:
+    difference = builder.sub(u, v)
+    negative = builder.icmp_signed("<", difference, u.type(None))
+    return builder.select(negative, builder.neg(difference), difference)
+
+
+def _lanes_set(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+    flags = builder.icmp_signed("<", mask, mask.type(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(mask.type.count)), INT64)
 
 
 def _multiply_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
@@ -98,4 +92,55 @@ def _multiply_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) 
     return builder.call(function, [a, b, c])
 
 
+def _address(context: Any, builder: ir.IRBuilder, array: Any, arguments: Any) -> ir.Value:
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    return builder.gep(data, [arguments[1]])
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """`lanes` elements of a contiguous array from flat index `start`, unchecked."""
+
+    def code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, array, arguments), typ=vector, align=1)
+
+    if isinstance(lanes, types.IntegerLiteral):
+        return Vector(array.dtype, lanes.literal_value)(array, types.intp, lanes), code
+    return None  # Numba then tries again with the literal
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    def code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, arguments)
+        builder.store(arguments[2], builder.bitcast(address, arguments[2].type.as_pointer()), 1)
+
+    return types.void(array, types.intp, vector), code
+
+
+# Lane by lane. A comparison gives a mask, which is -1 where it is true.
+both = _operation(lambda builder, u, v: builder.and_(u, v))
+either = _operation(lambda builder, u, v: builder.or_(u, v))
+xor = _operation(lambda builder, u, v: builder.xor(u, v))
+minus = _operation(lambda builder, u, v: builder.sub(u, v))
+distance = _operation(_distance)
+less = _operation(lambda builder, u, v: builder.sext(builder.icmp_signed("<", u, v), u.type))
+equal = _operation(lambda builder, u, v: builder.sext(builder.icmp_signed("==", u, v), u.type))
+lower, higher = _extreme("<"), _extreme(">")
+shift_in = _operation(_shift_in)  # u >> 1, with the mask v as its top bit
+add_ones = _operation(lambda builder, u, v: builder.add(u, _call(builder, "ctpop", v.type, v)))
+filled = _operation(lambda builder, u, v: _splat(builder, v, u))  # like u, with v in every lane
+
+# Across lanes
+sum_narrow, sum_wide = _reduction("add", INT32), _reduction("add", INT64)
+largest = _reduction("smax", ir.IntType(16))
+lane = _operation(lambda builder, u, v: builder.extract_element(u, v), types.float64)
+lanes_set = _operation(_lanes_set, types.int64)  # a mask as the bits of an integer
+count_within = _operation(_count_within, types.uint64)  # lanes of u with u - v <= w
+
+# Scalars
+ones = _operation(lambda builder, word: builder.ctpop(word))
+bits_of = _operation(lambda builder, number: builder.bitcast(number, INT64), types.int64)
+float_of = _operation(lambda builder, bits: builder.bitcast(bits, ir.DoubleType()), types.float64)
 fused = _operation(_multiply_add)  # a * b + c, in one instruction where there is one

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..array.templates import SHARPEST
 from .coarse import blocks_in_use, take_offset, unsigned, widen
-from .compiler import helper, inlined, kernel, reordering
+from .compiler import allocating, helper, inlined, kernel, reordering
 from .simd import bits_of, float_of, fused
 
 BLOCK = 1024  # templates that stay in the cache while all earlier ones meet them
@@ -76,7 +76,7 @@ def _centre_templates(
     return count
 
 
-@helper
+@allocating
 def _sum_pairs(
     templates: np.ndarray, size: int, count: int, power: float, part: int, parts: int
 ) -> float:

@@ -1,4 +1,4 @@
-"""Kernels that count matching templates."""
+"""Kernels that count matching templates through their ranks, for any length and any tally."""
 
 from threading import Lock
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ..threads import for_each
 from .boxes import BLOCK, NEIGHBOURS, PAIRS, Boxes, count_in_boxes, find_boxes
-from .coarse import blocks_in_use, take_offset, widen
+from .coarse import Lags, blocks_in_use, take_offset, widen
 from .compiler import helper, inlined, kernel
 from .ranks import Ranking, new_ranking, rank_series
 from .scan import NEVER, new_table, scan_band
@@ -38,21 +38,20 @@ def _mean_log_share(matches: np.ndarray) -> float:
 
 
 @kernel
-def count_short(
+def count_ranked(
     samples: np.ndarray,
     lengths: np.ndarray,
     levels: np.ndarray,
     out: np.ndarray,
     tolerances: np.ndarray,
-    m: int,
-    delay: int,
+    lags: Lags,
     meet: int,
     split: int,
 ) -> None:
-    """Every coarse series of every row. A negative tolerance matches nothing."""
-    size, span = samples.shape[1], m * delay
+    """Every coarse series of every row, unless its tolerance is negative."""
+    size, span = samples.shape[1], lags[-1]
     sums, y = np.empty(size), np.empty(size)
-    ranking, table = new_ranking(size, span), new_table(size, m)
+    ranking, table = new_ranking(size, span), new_table(size, len(lags) - 1)
     for row in range(len(samples)):
         width = 0
         for level in range(len(levels)):
@@ -62,15 +61,17 @@ def count_short(
             for offset in range(offsets):
                 column = first_column + offset
                 tolerance = tolerances[row, 0, column]
-                n = take_offset(sums, used, scale, offset, y) if tolerance >= 0 else 0
+                if tolerance < 0:
+                    continue
+                n = take_offset(sums, used, scale, offset, y)
                 n = rank_series(y, n, span, tolerance, ranking)
                 if meet == PAIRS and _band_is_narrow(ranking, n):
-                    shorter, longer = scan_band(ranking, n, m, delay, table)
+                    shorter, longer = scan_band(ranking, n, lags, table)
                 else:
-                    found = find_boxes(ranking, n, m, delay, meet, split)
+                    found = find_boxes(ranking, n, lags, meet, split)
                     each = np.zeros((2, len(found.boxes) * (meet == NEIGHBOURS)), np.uint32)
                     shorter, longer = count_in_boxes(
-                        found, np.int64(0), found.points.shape[1], each
+                        found, lags, np.int64(0), found.points.shape[1], each
                     )
                     if meet == NEIGHBOURS:
                         out[row, 0, column] = _mean_log_share(each[0])
@@ -80,16 +81,17 @@ def count_short(
 
 
 @kernel
-def _boxes_of(y: np.ndarray, tolerance: float, m: int, delay: int, meet: int, split: int) -> Boxes:
-    length = len(y) if tolerance >= 0 else 0
-    ranking = new_ranking(len(y), m * delay)
-    n = rank_series(y, length, m * delay, tolerance, ranking)
-    return find_boxes(ranking, n, m, delay, meet, split)
+def _boxes_of(y: np.ndarray, tolerance: float, lags: Lags, meet: int, split: int) -> Boxes:
+    ranking = new_ranking(len(y), lags[-1])
+    n = rank_series(y, len(y), lags[-1], tolerance, ranking)
+    return find_boxes(ranking, n, lags, meet, split)
 
 
 @kernel
-def _count_part(found: Boxes, first: int, stop: int, each: np.ndarray) -> tuple[int, int]:
-    return count_in_boxes(found, first, stop, each)
+def _count_part(
+    found: Boxes, lags: Lags, first: int, stop: int, each: np.ndarray
+) -> tuple[int, int]:
+    return count_in_boxes(found, lags, first, stop, each)
 
 
 @kernel
@@ -98,14 +100,14 @@ def _mean_log_shares(each: np.ndarray) -> tuple[float, float]:
 
 
 def count_long(
-    y: np.ndarray, tolerance: float, m: int, delay: int, meet: int, split: int
+    y: np.ndarray, tolerance: float, lags: Lags, meet: int, split: int
 ) -> tuple[float, float]:
     """One long series, in tasks that share the cores and are short enough for Ctrl-C."""
-    points, boxes, gap = _boxes_of(y, tolerance, m, delay, meet, split)
+    points, boxes, gap = _boxes_of(y, tolerance, lags, meet, split)
     lows, highs = (np.ascontiguousarray(boxes[:, 0, end]) for end in (0, 1))
     count = points.shape[1]
     band = (highs.sum(dtype=float) - lows.sum(dtype=float)) / max(count, 1)
-    step = BLOCK * max(1, int(TASK_STEPS / ((m + 1) * (band + BLOCK) + gap / 8)))
+    step = BLOCK * max(1, int(TASK_STEPS / (len(lags) * (band + BLOCK) + gap / 8)))
     totals, lock = np.zeros(2, np.int64), Lock()
     each = np.zeros((2, len(boxes) * (meet == NEIGHBOURS)), np.uint32)
 
@@ -115,7 +117,7 @@ def count_long(
             highs.searchsorted(np.uint32(first), "right"), lows.searchsorted(np.uint32(stop))
         )
         own = np.zeros_like(each[:, met])
-        counts = _count_part(Boxes(points, boxes[met], gap), first, stop, own)
+        counts = _count_part(Boxes(points, boxes[met], gap), lags, first, stop, own)
         with lock:
             totals[:] += counts
             each[:, met] += own

@@ -1,0 +1,47 @@
+"""Calling the kernels that walk through every coarse series of every row."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..grid import Grid
+from ..series import Series
+from ..tallies import Matches, Neighbours, Tally, Templates
+from ..threads import for_each
+
+SHARED_SECONDS = 2e-3  # for a row, from which the cores share its scales
+
+
+def seconds_per_row(tally: Tally, grid: Grid, length: int) -> float:
+    """A rough guess, for sizing tasks."""
+    seconds = 3e-9 * length * len(grid.scales)
+    if not isinstance(tally, Templates):
+        return seconds
+    pairs = sum(grid.offsets(scale) * (length / scale) ** 2 / 2 for scale in grid.scales)
+    per_sample = 5e-12 if isinstance(tally, Matches | Neighbours) else 1e-9
+    return 3 * seconds + pairs * (tally.m + 1) * per_sample
+
+
+class Launch(NamedTuple):
+    tally: Tally
+    series: Series
+    grid: Grid
+
+    def zeros(self, dtype: type = np.float64) -> np.ndarray:
+        rows, length = self.series.samples.shape
+        return np.zeros((rows, self.tally.fields(length, self.grid), self.grid.columns), dtype)
+
+    def __call__(self, kernel: Callable, out: np.ndarray, *options: Any) -> np.ndarray:
+        """Call kernel(samples, lengths, levels, out, *options), which fills its levels' columns."""
+        tally, series, grid = self
+
+        def fill(levels: np.ndarray) -> None:
+            kernel(series.samples, series.lengths, levels, out, *options)
+
+        scales, length = len(grid.scales), series.samples.shape[1]
+        if scales > 1 and seconds_per_row(tally, grid, length) > SHARED_SECONDS:
+            for_each(fill, np.array_split(grid.levels, max(scales // 3, 2)))
+        else:
+            fill(grid.levels)
+        return out
