@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit, cross_
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
+from threadpoolctl import threadpool_limits
 
 from gpuentropy.estimators import (
     EntropyFeatures,
@@ -106,7 +107,8 @@ def accuracies(pipeline, windows, labels, splits):
     computed once; everything that learns is fitted on a split's training rows."""
     features = pipeline[0].fit_transform(windows)
     cv = StratifiedShuffleSplit(splits, train_size=10 * len(set(labels)), random_state=0)
-    return cross_val_score(pipeline[1:], features, labels, cv=cv, error_score="raise")
+    with threadpool_limits(1):  # fits this small only lose by threads on a busy machine
+        return cross_val_score(pipeline[1:], features, labels, cv=cv, error_score="raise")
 
 
 @pytest.fixture
