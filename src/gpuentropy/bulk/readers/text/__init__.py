@@ -8,6 +8,7 @@ import numpy as np
 from ..clocks import mark_clocks
 from ..contents import Entry, series
 from ..options import ReadOptions
+from .cells import NUMERAL, number
 from .table import Table
 
 
@@ -50,10 +51,14 @@ def _numbers(table: Table, name: str, place: int) -> Entry:
     entry = series(name, table.length, np.dtype(float), table.read, place)
     if place in table.faults:
         line, cell = table.faults[place]
-        remedy = (
-            "check the decimal mark (--decimal)"
-            if not table.texts[place] and ("," in cell or table.layout.decimal == ",")
-            else "if it stands for a missing sample, name it with missing= (--missing)"
-        )
+        remedy = _remedy(cell, table.layout.decimal or ".")
         entry.fault = f"line {line}: {cell[:40]!r} in column {name!r} is not a number; {remedy}"
     return entry
+
+
+def _remedy(cell: str, decimal: str) -> str:
+    if number(cell, decimal, stated=True) is not None:
+        return f"if its mark separates thousands, give decimal={decimal!r} (--decimal)"
+    if NUMERAL.fullmatch(cell):
+        return f"the file's numbers should all be spelled like -1234{decimal}5"
+    return "if it stands for a missing sample, name it with missing= (--missing)"

@@ -38,6 +38,9 @@ def find_heading(
     written = [index for index in above if not is_comment(lines[index])]
     headers = [index for index in written if table.could_name_columns(index)]
 
+    set_apart = first > table.top and not lines[first - 1].strip()
+    if set_apart and written and table.is_prose(written[-1]):
+        return Heading(first)
     if written and table.has_numbers(written[-1]) and table.fits(written[-1]):
         table.check_mixed_row(written[-1], first, has_header=bool(headers))
         return Heading(written[-1] + 1, table.names(written[-1]))
@@ -45,7 +48,7 @@ def find_heading(
         return Heading(first + 1, table.row(first))
     if not headers:
         if written:
-            table.check_title(written[-1])
+            table.check_title(written[-1], first)
         remarks = [index for index in above[-2:] if table.could_name_columns(index)]
         if not remarks:
             return Heading(first)
@@ -164,6 +167,12 @@ class _Top:
         indices = (i for i in range(index, len(self.lines)) if self.is_samples(i))
         return [self.row(i) for i in islice(indices, ROWS_COMPARED)]
 
+    def is_prose(self, index: int) -> bool:
+        """Whether a line reads as a title or a setting, where names could not be told apart."""
+        line = self.lines[index]
+        is_sentence = self.separator == NONE and len(line.split()) > 2 and line[-1] not in ")]"
+        return self.separator in (NONE, SPACES) and (is_sentence or ": " in line)
+
     def is_units(self, index: int) -> bool:
         cells = [cell for cell in self.names(index) if cell]
         return 2 * sum(_UNIT.fullmatch(cell) is not None for cell in cells) > len(cells)
@@ -222,10 +231,11 @@ class _Top:
             )
         )
 
-    def check_title(self, index: int) -> None:
+    def check_title(self, index: int, first: int) -> None:
         """Too few names may mean that decimal commas have been taken for separators."""
         row = self.row(index)
-        if self.separator == "," and 1 < len(row) < len(self.kinds) and not self.has_numbers(index):
+        too_few = 1 < len(row) < len(self.kinds) and not self.has_numbers(index)
+        if self.separator == "," and too_few and "." not in self.lines[first]:
             raise ValueError(
                 f"line {index + 1} has {len(row)} names, but the rows have {len(self.kinds)} "
                 "cells; numbers with commas need quotes or another separator, and if that line "

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from ..options import ReadOptions
 from .cells import NUMERAL, is_comment, is_missing
@@ -12,7 +13,11 @@ NONE = "\x1f"  # for a table of one column: a character that text does not hold
 
 _WORD = re.compile(r'"[^"]*"|[^ \t]+')
 _OPENING = re.compile(r'(^|[,;|\t ])"([^"]|"")*$')
-_COMMA_NUMBER = re.compile(r"[+\-−]?(0|[1-9]\d*)(,(?P<fraction>\d+))?([eE][+-]?\d+)?")
+_COMMA_NUMBER = re.compile(
+    r"[+\-−]?(0|[1-9]\d*|[1-9]\d{0,2}([. \xa0\u202f]\d{3})+)(,(?P<fraction>\d+))?([eE][+\-−]?\d+)?"
+)
+_COMMA_THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}(,\d{3})+\.\d+")
+_COMMA_TIME = re.compile(r"[\dT-]+:\d\d:\d\d,\d+")
 _ONLY_A_DECIMAL = re.compile(r"-0,|,0\d|^[^,]+$")  # which two integers are never written as
 
 
@@ -50,26 +55,40 @@ def find_separator(probe: Sequence[str], lines: Sequence[str], options: ReadOpti
     scores = {
         separator: sum(_digits(split(line, separator)) for line in probe)
         for separator in "\t;|,"
-        if 2 * sum(separator in line for line in probe) > len(probe)
-        and separator != options.decimal
+        if separator != options.decimal and _most(separator in line for line in probe)
     }
-    if not scores.get("\t"):
-        rows = [split(line, SPACES) for line in probe]
-        whole = [row for row in rows if not any(map(_holds_separator, row))]
-        several = 2 * sum(len(row) > 1 for row in rows) > len(rows)
-        scores[SPACES if several else NONE] = sum(map(_digits, whole))
-    best = max(scores, key=scores.__getitem__)
-    in_doubt = best == "," and 2 * sum(map(bool, map(_COMMA_NUMBER.fullmatch, probe))) > len(probe)
-    return NONE if in_doubt and options.decimal is None and _is_one_column(lines, options) else best
+    rows = [] if scores.get("\t") else [split(line, SPACES) for line in probe]
+    if _most(len(row) > 1 for row in rows):
+        scores[SPACES] = sum(_digits(row) for row in rows if not any(map(_holds_separator, row)))
+    best = max(scores, key=scores.__getitem__, default=NONE)
+    if best == "," and options.decimal is None:
+        if _most(map(_COMMA_NUMBER.fullmatch, probe)) and _is_one_column(lines, options):
+            return NONE
+        if _most(map(_COMMA_THOUSANDS.fullmatch, probe)) and not _has_names(lines):
+            raise ValueError(
+                f"{probe[0]!r} could be one number or two; give separator='tab' (--separator) "
+                "for one column or separator=',' for two"
+            )
+    return best
+
+
+def _most(findings: Iterable[object]) -> bool:
+    return sum(1 if found else -1 for found in findings) > 0
 
 
 def _digits(cells: Sequence[str]) -> int:
-    numerals = "".join(filter(NUMERAL.fullmatch, cells))
-    return len(re.sub(r"\D", "", numerals))
+    numerals = (cell for cell in cells if NUMERAL.fullmatch(cell) and " " not in cell)
+    return len(re.sub(r"\D", "", "".join(numerals)))
 
 
 def _holds_separator(word: str) -> bool:
-    return ("," in word or ";" in word or "|" in word) and not NUMERAL.fullmatch(word)
+    has_one = "," in word or ";" in word or "|" in word
+    return has_one and not NUMERAL.fullmatch(word) and not _COMMA_TIME.fullmatch(word)
+
+
+def _has_names(lines: Sequence[str]) -> bool:
+    above = takewhile(lambda line: not NUMERAL.fullmatch(line), lines)
+    return any("," in line for line in above)
 
 
 def _is_one_column(lines: Sequence[str], options: ReadOptions) -> bool:
@@ -93,11 +112,11 @@ def _is_one_column(lines: Sequence[str], options: ReadOptions) -> bool:
             return True
     else:
         fixed_point = len({len(match["fraction"]) for match in numbers}) == 1
-        if names == 1 and fixed_point:
+        if header and names == 1 and (fixed_point or " " not in header):
             return True
         if names == 2 and not (loose and fixed_point):
             return False
-    example = next(match[0] for match in numbers if match["fraction"])
+    example = next((match for match in numbers if match["fraction"]), numbers[0])[0]
     raise ValueError(
         f"{example!r} could be one number or two; give decimal=',' (--decimal) for one column "
         "or separator=',' (--separator) for two"
