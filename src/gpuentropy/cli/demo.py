@@ -1,6 +1,6 @@
 """Warn of a simulated compressor stall, and save the picture.
 
-An SVM learns from the wRCMSE of five simulated runs, then watches a run that it has not seen.
+An SVM learns from the wRCMSE of ten simulated runs, then watches a run that it has not seen.
 No data file is needed. The first use takes longer, because it compiles the kernels.
 """
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..datasets import CompressorRun
     from ..stall import Watch
 
-TRAINING_RUNS = 5
+TRAINING_RUNS = 10
 SHOWN_SCALES = (1, 5, 20)
 
 
@@ -46,7 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     from ..datasets import simulate_compressor
     from ..stall import StallWarning
 
-    watched, *seen = (simulate_compressor(seed=seed + k) for k in range(1 + TRAINING_RUNS))
+    watched = simulate_compressor(seed=seed)
+    seen = [simulate_compressor(seed=seed + 1000 + k) for k in range(TRAINING_RUNS)]
     warning = StallWarning().fit([each.measured for each in seen], [each.stage for each in seen])
     watch = warning.watch(watched.measured)
     windows, scales = watch.features.shape
@@ -104,7 +105,7 @@ def _figure(watched: "CompressorRun", watch: "Watch", title: str) -> "Figure":
             ax=entropy,
         ).set(xlabel="revolution", yscale="log")
     panels[0, 0].set(title="the whole run", ylabel="flow coefficient")
-    panels[0, 1].set(title="its end", xlim=(2750, 2950))
+    panels[0, 1].set(title="its end", xlim=(2750, 2950), xticks=[2800, 2850, 2900])
     panels[1, 0].set(ylabel="wRCMSE")
     panels[1, 1].get_legend().remove()
     return figure

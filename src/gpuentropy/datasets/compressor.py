@@ -55,7 +55,7 @@ class CompressorRun:
         Four are the first 500, 1000, 1500 and 2000 revolutions. Twenty are the first 40 to 85
         revolutions of inception; none reaches into stall.
         """
-        lengths = {"normal": [500, 1000, 1500, 2000], "inception": np.linspace(40, 85, 20)}
+        lengths = {"normal": np.linspace(500, 2000, 4), "inception": np.linspace(40, 85, 20)}
         recordings, labels = [], []
         for stage, revolutions in lengths.items():
             signal = self.signal[self.stage == stage]

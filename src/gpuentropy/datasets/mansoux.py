@@ -9,6 +9,7 @@ these are our choice.
 """
 
 import numpy as np
+from numba.extending import register_jitable
 from scipy.optimize import brentq
 
 from ..backends.cpu.compiler import inlined, kernel
@@ -31,8 +32,8 @@ def simulate(throttle: np.ndarray, disturbance: np.ndarray, interval: float) -> 
     `throttle` is (sample,) and `disturbance` (sample, point). Each is held for one `interval`,
     which is in revolutions.
     """
-    flow = brentq(lambda flow: characteristic.py_func(flow) - throttle[0] * flow**2 / 2, 0.4, 0.7)
-    state = np.append(np.full(POINTS, flow), characteristic.py_func(flow))
+    flow = brentq(lambda flow: characteristic(flow) - throttle[0] * flow**2 / 2, 0.4, 0.7)
+    state = np.append(np.full(POINTS, flow), characteristic(flow))
     inertia, rotation = matrices()
     inverse = np.linalg.inv(inertia)
     response = np.ascontiguousarray(np.hstack([inverse, -inverse @ rotation]).T)
@@ -51,14 +52,14 @@ def matrices() -> tuple[np.ndarray, np.ndarray]:
     return inertia, -2 * ROTOR_INERTIA / POINTS * np.sin(phases) @ n
 
 
-@inlined
+@register_jitable(forceinline=True)  # for Python and for kernels
 def characteristic(flow: float) -> float:
     """ψc, the pressure rise at a steady flow: the paper's Eq. 8."""
     if flow < 0.1:
         return (12.117 * flow - 2.423) * flow + 0.221
     if flow <= 0.4:
         return ((-49.624 * flow + 39.509) * flow - 6.413) * flow + 0.395
-    # The paper prints a cube here. Only a square meets the branch above in value and slope.
+    # The paper prints a cube here. Only with a square does it join the branch above.
     return (-10.0695 * flow + 9.430) * flow - 1.184
 
 

@@ -90,7 +90,7 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
         whole("m", self.m)
         positive("r", self.r)
         one_of("backend", self.backend, BACKENDS)
-        labels = validate_data(self, y=y, reset=False)
+        labels = validate_data(self, y=y)
         recordings = self._recordings(X, reset=True)
         if len(labels) != len(recordings):
             raise ValueError(f"X has {len(recordings)} recordings, but y has {len(labels)} labels")
@@ -138,7 +138,7 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
         if is_ragged(X):
             if reset:
                 for stale in ("n_features_in_", "feature_names_in_"):
-                    vars(self).pop(stale, None)
+                    self.__dict__.pop(stale, None)
             return as_recordings(X)
         # check_array would drop a mask, and refuse an array that is on a device.
         special = is_masked(X) or library(X) != "numpy"
