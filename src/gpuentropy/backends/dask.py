@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 
 import dask.array as da
 import numpy as np
@@ -38,5 +39,7 @@ def _whole_series(x: da.Array) -> da.Array:
 
 
 def _run_block(job: Job, chosen: settings.Settings, signals: int, *arrays: Array) -> Array:
+    if not all(np.all(low <= high) for low, high in pairwise([0, *arrays[signals:]])):
+        raise ValueError("a threshold must be 0 or more, and delta at most gamma")
     with settings.applied(chosen):
         return dispatch.run(job, arrays[:signals], arrays[signals:])

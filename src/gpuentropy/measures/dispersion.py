@@ -10,7 +10,7 @@ from ..backends.arrays import Array, namespace
 from ..backends.series import Series
 from ..backends.tallies import Patterns
 from ..checks import flag, whole
-from .distribution import pattern_recipe
+from .distribution import LARGEST_M, pattern_recipe
 from .evaluate import evaluate
 from .registry import measure
 
@@ -40,10 +40,8 @@ def dispersion_entropy(
     >>> print(ge.dispersion_entropy([0, 0, 9, 9, 0], m=2, classes=2, base=2))
     2.0
     """
-    cuts = whole("classes", classes, least=2) - 1
-    if classes > MOST_CLASSES:
-        raise ValueError(f"classes may be up to {MOST_CLASSES}, not {classes}")
-    vectors = whole("m", m), whole("delay", delay)
+    cuts = whole("classes", classes, least=2, most=MOST_CLASSES) - 1
+    vectors = whole("m", m, most=LARGEST_M), whole("delay", delay)
     tally = Patterns(*vectors, "samples", cuts, cuts, flag("weighted", weighted))
     recipe = pattern_recipe(tally, _normal_quantiles(cuts + 1), reverse, normalize, base)
     return evaluate(recipe, x, nan_policy=nan_policy, axis=axis)

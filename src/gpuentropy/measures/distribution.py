@@ -11,6 +11,9 @@ from ..backends.tallies import Patterns
 from ..checks import flag, positive
 
 
+LARGEST_M = 100
+
+
 @dataclass(frozen=True)
 class PatternEntropy:
     patterns: int  # how many are possible; a histogram may have fewer bins

@@ -6,7 +6,7 @@ from typing import Any
 from ..backends.arrays import Array
 from ..backends.tallies import Patterns
 from ..checks import flag, whole
-from .distribution import pattern_recipe
+from .distribution import LARGEST_M, pattern_recipe
 from .evaluate import evaluate
 from .registry import measure
 from .thresholds import no_thresholds
@@ -33,7 +33,7 @@ def permutation_entropy(
     >>> print(ge.permutation_entropy([4, 7, 9, 10, 6, 11, 3], base=2).round(3))
     1.522
     """
-    vectors = whole("m", m, least=2), whole("delay", delay)
+    vectors = whole("m", m, least=2, most=LARGEST_M), whole("delay", delay)
     tally = Patterns(*vectors, "order", weighted=flag("weighted", weighted))
     recipe = pattern_recipe(tally, no_thresholds, reverse, normalize, base)
     return evaluate(recipe, x, nan_policy=nan_policy, axis=axis)

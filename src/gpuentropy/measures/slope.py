@@ -9,7 +9,7 @@ from ..backends.job import Fields, Recipe
 from ..backends.series import Series
 from ..backends.tallies import Patterns
 from ..checks import flag, whole
-from .distribution import pattern_recipe
+from .distribution import LARGEST_M, pattern_recipe
 from .evaluate import evaluate
 from .multiscale import multiscale
 from .registry import entropy, measure
@@ -113,7 +113,7 @@ def cmwrsle(x: Any, *, scales: int | Sequence[int] = 30, **options: Any) -> Arra
 
 
 def _slopes(m: Any, delay: Any, weighted: Any, dense: bool = False) -> Patterns:
-    vectors = whole("m", m, least=2), whole("delay", delay)
+    vectors = whole("m", m, least=2, most=LARGEST_M), whole("delay", delay)
     weighted = flag("weighted", weighted)
     return Patterns(*vectors, "differences", cuts=4, closed_cuts=2, weighted=weighted, dense=dense)
 

@@ -28,10 +28,10 @@ def threshold(name: str, value: Any) -> Array:
 
 
 def holds(condition: Callable[[], Any], *values: Array) -> bool:
-    """Whether a condition is true throughout, or cannot be known because JAX traces it."""
+    """Whether a condition is true throughout, or cannot be known yet: traced or lazy."""
     if all(type(value) is float for value in values):
         return condition()
-    if any(is_traced(value) for value in values):
+    if any(is_traced(value) or getattr(value, "chunks", None) for value in values):
         return True
     if any(library(value) == "jax" for value in values):
         import jax

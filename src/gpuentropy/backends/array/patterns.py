@@ -14,6 +14,8 @@ def histograms(tally: Patterns, coarse: Coarse) -> Array:
     for digit, radix in zip(_digits(tally, coarse), tally.radices, strict=True):
         if size * radix >= MOST_CODES:
             codes, size = _renumber(codes, coarse.pooled), coarse.fields
+            if size * radix > np.iinfo(codes.dtype).max:
+                raise ValueError(f"{size:,} vectors are too many to number; set jax_enable_x64")
         codes, size = codes * radix + digit, size * radix
     if coarse.fields < tally.size:
         codes = _renumber(codes, coarse.pooled)

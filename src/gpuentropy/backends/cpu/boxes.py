@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .coarse import Lags, unsigned
-from .compiler import allocating, inlined
+from .compiler import allocating, helper, inlined
 from .ranks import Ranking
 from .simd import add_ones, both, load, ones, sum_wide, xor
 
@@ -26,7 +26,10 @@ NEIGHBOURS = 2  # all with all, and at length m the last ones too
 class Boxes(NamedTuple):
     points: np.ndarray  # (m, points): ranks of the second to last samples
     boxes: np.ndarray  # (boxes, m + 1, 2): a range of points, then ranges of those ranks
-    gap: int  # the rank of a missing sample
+
+
+def new_boxes(length: int, m: int) -> Boxes:
+    return Boxes(np.empty((m, length), np.uint32), np.empty((length, m + 1, 2), np.uint32))
 
 
 @inlined
@@ -37,9 +40,11 @@ def _is_whole(rank: np.ndarray, place: int, size: int, lags: Lags, gap: int) -> 
     return whole
 
 
-@allocating
-def find_boxes(ranking: Ranking, n: int, lags: Lags, meet: int, split: int) -> Boxes:
-    """The points and boxes of the templates among n ranked samples."""
+@helper
+def find_boxes(
+    ranking: Ranking, n: int, lags: Lags, meet: int, split: int, found: Boxes
+) -> tuple[int, int]:
+    """Write the points and boxes of the templates among n ranked samples, and count them."""
     order, rank, reach = ranking.order, ranking.rank, ranking.reach
     lowest, before = ranking.bucket, ranking.starts  # which the ranking has finished with
     for p in range(n + 1):
@@ -53,16 +58,15 @@ def find_boxes(ranking: Ranking, n: int, lags: Lags, meet: int, split: int) -> B
 
     m = len(lags) - 1
     size = m if meet == NEIGHBOURS else m + 1
-    points, count = np.empty((m, n), np.uint32), 0
+    points, count = found.points, 0
     for p in range(n):
         place, before[p] = order[p], count
         for k in range(m):
             points[k, count] = rank[unsigned(place + lags[k + 1])]
         count += _is_whole(rank, place, size, lags, n) & (place >= split)
     before[n] = count
-    points_found = count
 
-    boxes, count = np.empty((n, m + 1, 2), np.uint32), 0
+    boxes, count = found.boxes, 0
     last_place = split - lags[m] if meet == CROSS else len(rank)
     for p in range(n):
         place = order[p]
@@ -73,7 +77,7 @@ def find_boxes(ranking: Ranking, n: int, lags: Lags, meet: int, split: int) -> B
             boxes[count, k, 0] = lowest[later] if later < n else 0
             boxes[count, k, 1] = reach[later]
         count += _is_whole(rank, place, size, lags, n) & (place < last_place)
-    return Boxes(points[:, :points_found], boxes[:count], n)
+    return np.int64(before[n]), count
 
 
 @inlined
@@ -85,9 +89,10 @@ def _below(index: np.ndarray, k: int, rank: int) -> int:
 
 
 @inlined
-def _tabulate(found: Boxes, start: int, size: int, index: np.ndarray, sets: np.ndarray) -> None:
+def _tabulate(
+    points: np.ndarray, gap: int, start: int, size: int, index: np.ndarray, sets: np.ndarray
+) -> None:
     """Set j of sets[k] becomes the j points of the block that rank lowest in coordinate k."""
-    points, gap = found.points, found.gap
     for k in range(len(points)):
         for w in range(index.shape[1]):
             index[k, w] = 0
@@ -125,14 +130,15 @@ def _inside(boxes: np.ndarray, box: int, k: int, index: np.ndarray, sets: np.nda
 
 @allocating
 def count_in_boxes(
-    found: Boxes, lags: Lags, first: int, stop: int, each: np.ndarray
+    found: Boxes, gap: int, lags: Lags, first: int, stop: int, each: np.ndarray
 ) -> tuple[int, int]:
     """How often points first..stop lie in a box, without and with its last coordinate.
 
-    Unless `each` is empty, the counts are added to it instead, as (2, boxes).
+    `gap` is the rank of a missing sample. Unless `each` is empty, the counts are added to it
+    instead, as (2, boxes).
     """
-    boxes, m = found.boxes, len(lags) - 1
-    index = np.empty((m, found.gap // 32 + 1), np.uint64)
+    (points, boxes), m = found, len(lags) - 1
+    index = np.empty((m, gap // 32 + 1), np.uint64)
     sets = np.empty((m + 1, (BLOCK + 1) * WORDS), np.uint64)
     for j in range(BLOCK + 1):  # the first coordinate is in order already
         for w in range(WORDS):
@@ -143,7 +149,7 @@ def count_in_boxes(
     first_box = 0
     for start in range(first, stop, BLOCK):
         size = min(BLOCK, stop - start)
-        _tabulate(found, start, size, index, sets)
+        _tabulate(points, gap, start, size, index, sets)
         while first_box < len(boxes) and boxes[first_box, 0, 1] <= start:
             first_box += 1
         for box in range(first_box, len(boxes)):

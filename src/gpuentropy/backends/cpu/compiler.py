@@ -19,7 +19,11 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 
 
 def kernel(function: Callable) -> Any:
-    """Compile for calls from Python, without the GIL, and cache the result on disk."""
+    """Compile for calls from Python, without the GIL, and cache the result on disk.
+
+    Return only numbers. Numba runs Python code to hand back an array or a named tuple, and
+    crashes if Ctrl-C is waiting.
+    """
     # Numba would not notice that a helper in another file had changed. It does notice a new name.
     function.__qualname__ += f"_{_SOURCES}"
     try:

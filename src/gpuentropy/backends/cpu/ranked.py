@@ -5,14 +5,16 @@ from threading import Lock
 import numpy as np
 
 from ..threads import for_each
-from .boxes import BLOCK, NEIGHBOURS, PAIRS, Boxes, count_in_boxes, find_boxes
+from .boxes import BLOCK, NEIGHBOURS, PAIRS, Boxes, count_in_boxes, find_boxes, new_boxes
 from .coarse import Lags, blocks_in_use, take_offset, widen
-from .compiler import helper, inlined, kernel
+from .compiler import allocating, helper, inlined, kernel
 from .ranks import Ranking, new_ranking, rank_series
 from .scan import NEVER, new_table, scan_band
 
 WIDE_BAND = 400  # candidates for each template, above which bitsets overtake the scan
 TASK_STEPS = 2**21  # visits of a box's coordinate to a block: about 10 ms
+
+_new_boxes = allocating(new_boxes)
 
 
 @inlined
@@ -52,6 +54,7 @@ def count_ranked(
     size, span = samples.shape[1], lags[-1]
     sums, y = np.empty(size), np.empty(size)
     ranking, table = new_ranking(size, span), new_table(size, len(lags) - 1)
+    room = _new_boxes(size, len(lags) - 1)
     for row in range(len(samples)):
         width = 0
         for level in range(len(levels)):
@@ -68,11 +71,10 @@ def count_ranked(
                 if meet == PAIRS and _band_is_narrow(ranking, n):
                     shorter, longer = scan_band(ranking, n, lags, table)
                 else:
-                    found = find_boxes(ranking, n, lags, meet, split)
-                    each = np.zeros((2, len(found.boxes) * (meet == NEIGHBOURS)), np.uint32)
-                    shorter, longer = count_in_boxes(
-                        found, lags, np.int64(0), found.points.shape[1], each
-                    )
+                    points, boxes = find_boxes(ranking, n, lags, meet, split, room)
+                    found = Boxes(room.points, room.boxes[:boxes])
+                    each = np.zeros((2, boxes * (meet == NEIGHBOURS)), np.uint32)
+                    shorter, longer = count_in_boxes(found, n, lags, np.int64(0), points, each)
                     if meet == NEIGHBOURS:
                         out[row, 0, column] = _mean_log_share(each[0])
                         out[row, 1, column] = _mean_log_share(each[1])
@@ -81,17 +83,20 @@ def count_ranked(
 
 
 @kernel
-def _boxes_of(y: np.ndarray, tolerance: float, lags: Lags, meet: int, split: int) -> Boxes:
+def _find_long_boxes(
+    y: np.ndarray, tolerance: float, lags: Lags, meet: int, split: int, room: Boxes
+) -> tuple[int, int, int]:
     ranking = new_ranking(len(y), lags[-1])
     n = rank_series(y, len(y), lags[-1], tolerance, ranking)
-    return find_boxes(ranking, n, lags, meet, split)
+    points, boxes = find_boxes(ranking, n, lags, meet, split, room)
+    return n, points, boxes
 
 
 @kernel
 def _count_part(
-    found: Boxes, lags: Lags, first: int, stop: int, each: np.ndarray
+    found: Boxes, gap: int, lags: Lags, first: int, stop: int, each: np.ndarray
 ) -> tuple[int, int]:
-    return count_in_boxes(found, lags, first, stop, each)
+    return count_in_boxes(found, gap, lags, first, stop, each)
 
 
 @kernel
@@ -103,9 +108,10 @@ def count_long(
     y: np.ndarray, tolerance: float, lags: Lags, meet: int, split: int
 ) -> tuple[float, float]:
     """One long series, in tasks that share the cores and are short enough for Ctrl-C."""
-    points, boxes, gap = _boxes_of(y, tolerance, lags, meet, split)
+    room = new_boxes(len(y), len(lags) - 1)
+    gap, count, found = _find_long_boxes(y, tolerance, lags, meet, split, room)
+    boxes = room.boxes[:found]
     lows, highs = (np.ascontiguousarray(boxes[:, 0, end]) for end in (0, 1))
-    count = points.shape[1]
     band = (highs.sum(dtype=float) - lows.sum(dtype=float)) / max(count, 1)
     step = BLOCK * max(1, int(TASK_STEPS / (len(lags) * (band + BLOCK) + gap / 8)))
     totals, lock = np.zeros(2, np.int64), Lock()
@@ -117,7 +123,7 @@ def count_long(
             highs.searchsorted(np.uint32(first), "right"), lows.searchsorted(np.uint32(stop))
         )
         own = np.zeros_like(each[:, met])
-        counts = _count_part(Boxes(points, boxes[met], gap), lags, first, stop, own)
+        counts = _count_part(Boxes(room.points, boxes[met]), gap, lags, first, stop, own)
         with lock:
             totals[:] += counts
             each[:, met] += own
