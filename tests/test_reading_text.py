@@ -124,6 +124,8 @@ def test_every_form_gives_the_clean_result(read, form):
         ("A short title here\n" + body(A, B, separator=" "), {"0": A, "1": B}),
         ("Pump, left\n" + body(A, B, B), {"0": A, "1": B, "2": B}),
         ("Export of pump 3\n\n" + body(A), {"0": A}),
+        ("Report,\n,\n" + body(A, B), {"0": A, "1": B}),
+        ('Pump report\n""\nPM2.5\n' + body(A), {"PM2.5": A}),
         ("Rate: 200\n\n" + body(A, B, separator=" "), {"0": A, "1": B}),
         (body(TIME, A), {"1": A}),
         (body(range(ROWS), A), {"1": A}),
@@ -202,6 +204,11 @@ GAP = np.insert(A, 48, NAN)
             [NAN, *A[1:]],
         ),
         ("a,b,c\nERR,1,\n" + body(A, B, B), "line 2.*mixes", {"missing": "ERR"}, [NAN, *A]),
+        (with_line(ONE, "about 1.5", 2), "line 2.*mixes", {"missing": "about 1.5"}, [NAN, *A]),
+        ("<0.1\n" + body(A), "line 1.*mixes", {"missing": "<0.1"}, [NAN, *A]),
+        (with_line(TWO, "OVER,OVER", 2), "line 2.*mixes", {"missing": "OVER"}, [NAN, *A]),
+        ('Heart rate\n""\n' + body(A), "or a title", {"header": True}, [NAN, *A]),
+        ('Pump report\n""\n' + body(A), "or a title", {"header": False}, A),
         (with_line(TWO, "Gain,1", 2), "line 2.*mixes", {"skip_rows": 2}, A),
         ("0\n" + body(A), "names or samples", {"header": True}, A),
         ("0\n" + body(A), "names or samples", {"header": False}, [0, *A]),
@@ -247,6 +254,11 @@ def test_a_bad_cell_spoils_only_its_own_column(read):
 
 def test_repeated_names_are_numbered(read):
     assert_columns(read("a,a,a.1\n" + body(A, B, -A)), {"a": A, "a.2": B, "a.1": -A})
+
+
+def test_a_wide_table_below_a_title(read):
+    samples = np.random.default_rng(2).normal(size=(500, 12)).round(3)
+    assert_array_equal(list(read("Array\n" + body(*samples)).values()), samples)
 
 
 def test_every_digit_is_kept(read):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from ..options import ReadOptions
@@ -19,6 +20,9 @@ _UNIT = re.compile(
     r"([/·*^][\w/^²³\ufffd-]+|[²³2])?"
 )
 
+_FAILED_READING = re.compile(r"err(or)?|(over|under) ?(flow|load|range)?|invalid|bad", re.I)
+_SPOILED_NUMBER = re.compile(r"(\w+ )?\W*\d+[.,．]\d+ ?\D{0,8}")  # "about 1.5", "<0.1", "2.5 V"
+
 
 @dataclass
 class Heading:
@@ -31,7 +35,14 @@ def find_heading(
     lines: Sequence[str], separator: str, kinds: Sequence[str], options: ReadOptions
 ) -> Heading:
     table = _Top(lines, separator, kinds, options)
-    first = table.first_samples()
+    first = table.first_samples
+    if lines[first].strip() == '""' and first > table.top and " " in lines[first - 1].strip():
+        if options.header is None and lines[first - 1].strip()[-1] not in ")]":
+            raise ValueError(
+                f"line {first}, {lines[first - 1][:60]!r}, could be a name above a missing sample "
+                f"or a title above an empty row; {HEADER_OPTION}"
+            )
+        first += options.header is False
     if options.header is False:
         return Heading(table.first_with_numbers(first))
     above = [index for index in range(table.top, first) if any(table.row(index))]
@@ -82,8 +93,13 @@ class _Top:
         return [row[column] for column in self.numeric if column < len(row)]
 
     def has_numbers(self, index: int) -> bool:
-        numerals = map(NUMERAL.fullmatch, self.numeric_cells(index))
-        return any(numerals) or any(map(TIME.match, self.times(index)))
+        """Whether a line shows any sign of being samples."""
+        cells = self.numeric_cells(index)
+        return (
+            any(NUMERAL.fullmatch(cell) or _FAILED_READING.fullmatch(cell) for cell in cells)
+            or any(map(TIME.match, self.times(index)))
+            or (self.separator == NONE and _SPOILED_NUMBER.fullmatch(cells[0]) is not None)
+        )
 
     def times(self, index: int) -> list[str]:
         cells = zip(self.row(index), self.kinds, strict=False)
@@ -97,7 +113,9 @@ class _Top:
 
     def is_samples(self, index: int) -> bool:
         line, row = self.lines[index], self.row(index)
-        if is_comment(line) or not (any(row) or line.strip() == '""'):
+        if line.strip() == '""':  # how CSV writers put an empty cell, or row, of one column
+            return len(self.kinds) == 1 and self.is_followed_by_samples(index)
+        if is_comment(line) or not any(row):
             return False
         if len(row) == 1 < len(self.kinds):  # such as a count of rows
             return False
@@ -106,9 +124,14 @@ class _Top:
         return (
             all(NUMERAL.fullmatch(cell) or is_missing(cell, self.options) for cell in cells)
             and all(TIME.search(cell) or is_missing(cell, self.options) for cell in times)
-            and (any(cells) or not any(row) or (any(times) and self.fits(index)))
+            and (any(cells) or (any(times) and self.fits(index)))
         )
 
+    def is_followed_by_samples(self, index: int) -> bool:
+        below = (i for i in range(index + 1, len(self.lines)) if any(self.row(i)))
+        return any(map(self.is_samples, islice(below, 1)))
+
+    @cached_property
     def first_samples(self) -> int:
         for index in range(self.top, len(self.lines)):
             if self.is_samples(index):
@@ -139,7 +162,7 @@ class _Top:
 
     def starts_with_row_numbers(self) -> bool:
         """R numbers the rows and gives that column no cell in the header."""
-        first = self.first_samples()
+        first = self.first_samples
         return [self.row(i)[:1] for i in range(first, len(self.lines))[:2]] == [["1"], ["2"]]
 
     def could_name_columns(self, index: int) -> bool:
@@ -149,19 +172,17 @@ class _Top:
         if self.separator == NONE and is_comment(self.lines[index]) and " " in names[0]:
             return False
         cells = [names[column] for column in self.numeric if column < len(names)]
-        words = sum(bool(cell) and not NUMERAL.fullmatch(cell) for cell in cells)
-        filled = [column for column in self.numeric if column < len(names) or self.used(column)]
-        return (
-            len(cells) == len(filled)
-            and words > 0
-            and not any(map(TIME.match, self.times(index)))
-            and not any(map(NUMERAL.fullmatch, cells))
-            and (sum(map(bool, names)) > 1 or len(names) == 1 or not names[0] or len(names) == 2)
-        )
+        if self.has_numbers(index) or not any(cells):
+            return False
+        unnamed = [c for c in self.numeric if not any(names[c : c + 1]) and c in self.used]
+        is_padded_title = bool(names[0]) and not any(names[1:])
+        return not unnamed or (not is_padded_title and max(unnamed) < len(names))
 
-    def used(self, column: int) -> bool:
-        """Whether a column has values, and is not just what follows a final separator."""
-        return any(any(row[column : column + 1]) for row in self.rows_from(self.first_samples()))
+    @cached_property
+    def used(self) -> set[int]:
+        """The columns that have values, unlike the one after a final separator."""
+        rows = self.rows_from(self.first_samples)
+        return {column for row in rows for column, cell in enumerate(row) if cell}
 
     def rows_from(self, index: int) -> list[list[str]]:
         indices = (i for i in range(index, len(self.lines)) if self.is_samples(i))

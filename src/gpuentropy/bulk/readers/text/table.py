@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -36,7 +37,7 @@ class Table:
         self._scan()
 
     def _top(self) -> str:
-        skipped = [self.file.readline() for _ in range(self.options.skip_rows or 0)]
+        skipped = islice(iter(self.file.readline, ""), self.options.skip_rows or 0)
         text = "".join(skipped) + self.file.read(TOP_CHARACTERS)
         return text + "".join(self.file.readline() for _ in range(8))  # for very long lines
 
