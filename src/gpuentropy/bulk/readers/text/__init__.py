@@ -9,6 +9,7 @@ from ..clocks import mark_clocks
 from ..contents import Entry, series
 from ..options import ReadOptions
 from .cells import NUMERAL, number
+from .layout import ONE_ROW
 from .table import Table
 
 
@@ -17,7 +18,7 @@ def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list
     table = Table(resources.enter_context(file), options)
     layout = table.layout
     if table.length == 1:
-        raise ValueError("it has only one row of numbers, and in a table time runs down the rows")
+        raise ValueError(ONE_ROW)
 
     names, units = dict(enumerate(layout.heading.names)), dict(enumerate(layout.heading.units))
     places = {column: place for place, column in enumerate(layout.numeric)}

@@ -13,6 +13,7 @@ from .heading import Heading, find_heading
 from .separators import find_separator, join_quoted, leaves_quote_open, split
 
 PROBE_LINES = 24
+ONE_ROW = "it has only one row of numbers, and in a table time runs down the rows"
 
 
 @dataclass
@@ -38,6 +39,8 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
     probe = [line.rstrip(" ") for line in islice(filled, PROBE_LINES)]
     if not probe:
         raise ValueError("it holds no rows of numbers")
+    if sum(map(bool, below)) == 1:  # refused here, since that row may be very long
+        raise ValueError(ONE_ROW)
     separator = options.separator or find_separator(probe, below, options)
 
     rows = [split(line, separator) for line in probe]
