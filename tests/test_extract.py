@@ -70,6 +70,8 @@ def test_a_file_named_twice_counts_once(tmp_path):
     save_recordings(tmp_path, "ab")
     table = ge.extract([tmp_path / "b.npy", tmp_path, tmp_path / "*.npy"], "sample_entropy")
     assert [name[-5:] for name in table.source] == ["b.npy", "b.npy", "a.npy", "a.npy"]
+    (tmp_path / "link.npy").symlink_to("a.npy")
+    assert ge.extract(tmp_path, "sample_entropy").source.nunique() == 3
 
 
 def test_durations_follow_each_file_s_rate(tmp_path):

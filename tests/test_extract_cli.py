@@ -71,6 +71,17 @@ def test_a_pipe_gets_the_table_and_no_progress(run):
     assert "\r" not in err
 
 
+def test_output_that_takes_a_little_at_a_time_gets_it_all(run, monkeypatch):
+    class Trickle(io.BytesIO):
+        def write(self, data):
+            return super().write(data[:100])
+
+    whole = run(JOB)[1]
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(Trickle()))
+    assert main(JOB.split()) == 0
+    assert sys.stdout.buffer.getvalue().decode() == whole
+
+
 def test_the_summary_and_the_failures(run, data):
     (data / "bad.npy").write_text("rubbish")
     np.savez(data / "c.npz", x=np.full(64, np.nan), rpm=1750)

@@ -110,6 +110,8 @@ def test_a_folder_s_tables_are_not_read_as_recordings(out, data):
     for options in ({}, {"overwrite": True}, {"update": True}):
         extract(data / out, **options)
         assert_same(read_table(data / out), expected)
+    as_a_shell_lists = sorted(path for path in data.iterdir() if path.suffix != ".json")
+    assert_same(extract(source=as_a_shell_lists), expected)
 
 
 @pytest.mark.parametrize("hop", [20, 100])

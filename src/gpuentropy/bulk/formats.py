@@ -159,7 +159,9 @@ def write_csv(file: IO[bytes], chunks: Iterable[pa.Table]) -> None:
         text = pa.BufferOutputStream()
         options = csv.WriteOptions(include_header=place == 0)
         csv.write_csv(pa.table(list(map(_as_text, chunk.columns)), names=names), text, options)
-        file.write(text.getvalue())
+        rest = memoryview(text.getvalue())
+        while rest:  # unbuffered standard output may take only part, and say nothing
+            rest = rest[file.write(rest) :]
 
 
 def beside(path: Path, ending: str) -> Path:

@@ -126,6 +126,8 @@ class Output:
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname == "SQLITE_BUSY":
                 cause = "another run is writing it"
+            elif error.sqlite_errorname == "SQLITE_CANTOPEN":
+                cause = "no file can be created in its folder"
             elif _is_damage(error):
                 cause = f"{self.name}.partial is damaged; delete it to start again"
             else:

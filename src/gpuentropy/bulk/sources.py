@@ -60,7 +60,7 @@ def list_sources(given: Any, output: Path | None) -> Listing:
             listing.sources.append(Source(name, f"<{name}>", item, max(int(size), 1)))
             continue
         try:
-            for source in _files(os.fspath(item), output, listing.tables):
+            for source in _files(os.fspath(item), output, len(items) == 1, listing.tables):
                 if source.key not in keys:
                     keys.add(source.key)
                     listing.sources.append(source)
@@ -84,17 +84,31 @@ def _items(given: Any) -> list[Any]:
     return [given] if isinstance(given[0], Number) else list(given)
 
 
-def _files(pattern: str, output: Path | None, tables: list[str]) -> Iterator[Source]:
+def _files(pattern: str, output: Path | None, alone: bool, tables: list[str]) -> Iterator[Source]:
+    """A table of features is taken for a recording only if it was named, and nothing else was."""
     for path in find_files(pattern):
-        resolved = os.path.realpath(path)
-        if output and resolved == str(output):
+        if output and _is_same(path, output):
             if not is_feature_table(output):
                 raise ValueError(f"{path} is among the recordings, so it cannot be the output")
-        elif path != Path(pattern) and is_feature_table(path):
+        elif not (alone and path == Path(pattern).expanduser()) and is_feature_table(path):
             tables.append(printable(path))
         else:
-            key = os.path.relpath(resolved, output.parent) if output else resolved
-            yield Source(printable(path), printable(key), path, _size(path))
+            yield Source(printable(path), printable(_key(path, output)), path, _size(path))
+
+
+def _is_same(path: Path, output: Path) -> bool:
+    try:
+        return output.samefile(path)
+    except OSError:
+        return False
+
+
+def _key(path: Path, output: Path | None) -> str:
+    """A link to a file is a source of its own, since its name may be what labels the recording."""
+    place = path.parent.resolve() / path.name
+    if output and output.anchor == place.anchor:
+        return Path(os.path.relpath(place, output.parent)).as_posix()
+    return place.as_posix()
 
 
 def _size(path: Path) -> int:

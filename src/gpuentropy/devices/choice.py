@@ -36,7 +36,7 @@ def choose_engine(backend: str, work: Work, seconds: float) -> Engine:
         return Cpu(work, "CuPy is not installed")
     except (ImportError, RuntimeError) as error:
         return Cpu(work, str(error).strip().partition("\n")[0])
-    if gpus.worth_cores <= thread_count():
+    if gpus.worth_cores() <= thread_count():
         return Cpu(work, "the GPU is too small to beat them")
     return gpus if _can_preprocess(gpus) else Cpu(work, "preprocess does not take CuPy arrays")
 

@@ -3,6 +3,7 @@ scheduler can give a lost worker's tasks to another."""
 
 from collections import deque
 from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,8 +37,10 @@ class Cluster(Engine):
                 engines.add(engine)
                 self.description = f"Dask, each task with {' or '.join(sorted(engines))}"
                 yield tag, values
+        except (require("distributed", extra="dask").KilledWorker, CancelledError) as error:
+            raise RuntimeError(f"the cluster could not finish a batch: {error}") from error
         finally:
-            self.client.cancel([future for _, _, future in waiting])
+            waiting.clear()  # Dask drops a task once nothing refers to its future
 
     def _depth(self) -> int:
         """Asked again and again, because workers come and go."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -23,17 +23,20 @@ class Cupy(Accelerator):
     def __init__(self, work: Work) -> None:
         super().__init__(work)
         self.cp = require("cupy", extra="cuda13")
-        runtime = self.cp.cuda.runtime
         try:
-            self.devices = range(runtime.getDeviceCount())
+            self.devices = range(self.cp.cuda.runtime.getDeviceCount())
             float(self.cp.ones(2).sum())  # needs the driver, the compiler and a GPU that they suit
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise RuntimeError(f"the cupy backend has no working GPU: {cause}") from error
-        cards = [runtime.getDeviceProperties(device) for device in self.devices]
-        names = Counter(card["name"].decode() for card in cards)
-        self.description = "cupy on " + " and ".join(f"{n} x {name}" for name, n in names.items())
-        self.worth_cores = CORES_PER_UNIT * sum(card["multiProcessorCount"] for card in cards)
+
+    @cached_property
+    def description(self) -> str:  # type: ignore[override]
+        names = Counter(card["name"].decode() for card in self._cards())
+        return "cupy on " + " and ".join(f"{count} x {name}" for name, count in names.items())
+
+    def worth_cores(self) -> int:
+        return CORES_PER_UNIT * sum(card["multiProcessorCount"] for card in self._cards())
 
     def lanes(self) -> Sequence[Any]:
         return [(k, _stream(self.cp, k, number)) for number in range(STREAMS) for k in self.devices]
@@ -55,6 +58,10 @@ class Cupy(Accelerator):
     def is_out_of_memory(self, error: Exception) -> bool:
         status = getattr(error, "status", None)
         return isinstance(error, MemoryError) or status == MEMORY_ALLOCATION_ERROR
+
+    def _cards(self) -> list[dict[str, Any]]:
+        """Asked for only when needed, because it can take milliseconds."""
+        return [self.cp.cuda.runtime.getDeviceProperties(device) for device in self.devices]
 
 
 @cache  # CuPy pools device memory by stream, so fresh streams would strand the last call's

@@ -1,0 +1,140 @@
+"""The limits of bulk extraction: its rate beside the measures' own, and its memory."""
+
+import subprocess
+import sys
+from functools import cache
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import gpuentropy as ge
+
+WINDOW = 2048
+OPTIONS = {"rcmse": {"r": 0.15}, "cmwrsle": {}}
+
+
+def noise(windows, dtype=np.float64, seed=0):
+    return np.random.default_rng(seed).standard_normal((windows, WINDOW), dtype)
+
+
+def to_parquet(source, name, output):
+    features = {name: OPTIONS[name]}
+    options = {"window": WINDOW, "backend": "numpy", "progress": False}
+    return ge.extract(source, features, output=output, overwrite=True, **options)
+
+
+def values(path):
+    return pd.read_parquet(path).iloc[:, 3:].to_numpy()
+
+
+def seconds(function):
+    start = perf_counter()
+    function()
+    return perf_counter() - start
+
+
+def fastest(benchmark, function, rounds, before=lambda: None):
+    times = []
+    benchmark.pedantic(lambda: times.append(seconds(function)), setup=before, rounds=rounds)
+    return min(times)
+
+
+@pytest.mark.parametrize(("name", "count"), [("rcmse", 4_000), ("cmwrsle", 16_000)])
+def test_a_file_to_parquet_keeps_up_with_memory(benchmark, tmp_path, name, count):
+    windows, source, output = noise(count), tmp_path / "x.npy", tmp_path / "out.parquet"
+    np.save(source, windows.ravel())
+
+    def in_memory():
+        return getattr(ge, name)(windows, **OPTIONS[name])
+
+    assert_array_equal(values(to_parquet(source, name, output)), in_memory())
+    theirs = []  # taken in turns, so that both meet the same load
+    ours = fastest(
+        benchmark,
+        lambda: to_parquet(source, name, output),
+        rounds=5,
+        before=lambda: theirs.append(seconds(in_memory)),
+    )
+    source.unlink()
+    share = benchmark.extra_info["share of the in-memory rate"] = min(theirs) / ours
+    assert share >= 0.85
+
+
+def test_many_short_files(benchmark, tmp_path):
+    windows, folder, output = noise(2000), tmp_path / "many", tmp_path / "out.parquet"
+    folder.mkdir()
+    for number, window in enumerate(windows):
+        np.save(folder / f"{number:04}.npy", window)
+    assert_array_equal(values(to_parquet(folder, "rcmse", output)), ge.rcmse(windows, r=0.15))
+    taken = fastest(benchmark, lambda: to_parquet(folder, "rcmse", output), rounds=3)
+    rate = benchmark.extra_info["files a second"] = len(windows) / taken
+    assert rate >= 300
+
+
+# The peak is read in the child, because getrusage would count what its parent held at the fork.
+PEAK_OF_COMMAND = """
+import re, sys
+from pathlib import Path
+from gpuentropy.cli import main
+assert main(sys.argv[1:]) == 0
+print(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
+"""
+
+
+def peak_megabytes(folder, megabytes):
+    piece, source, output = noise(2441), folder / "x.npy", folder / f"{megabytes}.parquet"
+    pieces = megabytes // 40
+    # Quick to compute, yet 30 columns wide. This call also leaves the kernels compiled.
+    expected = ge.multiscale_statistics(piece, scales=5).reshape(len(piece), -1)
+    feature = "multiscale_statistics:scales=5"
+    command = ["extract", source, "--window", str(WINDOW), "-f", feature, "-o", output]
+    try:
+        with source.open("wb") as file:
+            header = {"descr": "<f8", "fortran_order": False, "shape": (pieces * piece.size,)}
+            np.lib.format.write_array_header_1_0(file, header)
+            for _ in range(pieces):
+                piece.tofile(file)
+        script = [sys.executable, "-c", PEAK_OF_COMMAND, *command, "--backend", "numpy", "-q"]
+        peak = int(subprocess.check_output(script)) * 1024 / 1e6
+    finally:
+        source.unlink()
+    assert_array_equal(values(output), np.tile(expected, (pieces, 1)))
+    return peak
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_memory_does_not_follow_the_file(benchmark, tmp_path):
+    small = benchmark.extra_info["MB for 400 MB"] = peak_megabytes(tmp_path, 400)
+    large = benchmark.pedantic(peak_megabytes, (tmp_path, 4000), rounds=1)
+    benchmark.extra_info["MB for 4 GB"] = large
+    assert max(small, large) < 700
+    assert large < 1.1 * small
+
+
+@cache
+def gpu_name():
+    probe = "import cupy; print(cupy.cuda.runtime.getDeviceProperties(0)['name'].decode())"
+    return subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize(("name", "target"), [("rcmse", 2.0), ("cmwrsle", 1.5)])
+def test_a_gpu_from_ordinary_host_memory(benchmark, name, target):
+    if not gpu_name():
+        pytest.skip("there is no GPU")
+    piece = noise(1024, np.float32)
+    samples = np.tile(piece.ravel(), 512)
+
+    def run():
+        features = {name: OPTIONS[name]}
+        return ge.extract(samples, features, window=WINDOW, backend="cupy", progress=False)
+
+    table = run().iloc[:, 3:].to_numpy()
+    expected = np.tile(getattr(ge, name)(piece, **OPTIONS[name]), (512, 1))
+    assert_allclose(table, expected, rtol=0.02)  # a borderline pair shows at the coarsest scales
+    each = benchmark.extra_info["µs a window"] = fastest(benchmark, run, 5) / len(table) * 1e6
+    if not any(card in gpu_name() for card in ("H100", "H200")):
+        pytest.skip(f"the target is for an H100; {gpu_name().strip()} took {each:.2f} µs a window")
+    assert each <= target
