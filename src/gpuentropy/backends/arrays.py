@@ -8,13 +8,13 @@ import numpy as np
 
 Array: TypeAlias = Any  # of NumPy, CuPy or JAX; code that takes any of them calls the module `xp`
 
-_ARRAY_TYPES = (
-    ("cupy", "ndarray"),
-    ("jax", "Array"),
-    ("dask.array", "Array"),
-    ("torch", "Tensor"),
-    ("xarray", "DataArray"),
-)
+ARRAY_TYPES = {  # by module
+    "cupy": "ndarray",
+    "jax": "Array",
+    "dask.array": "Array",
+    "torch": "Tensor",
+    "xarray": "DataArray",
+}
 _ALWAYS_NUMPY = (np.ndarray, np.generic, float, int, list)
 
 
@@ -27,7 +27,7 @@ def library(x: Any) -> str:
     """The name of the module that x belongs to. Anything unknown is for NumPy to convert."""
     if isinstance(x, _ALWAYS_NUMPY):
         return "numpy"
-    return next((module for module, name in _ARRAY_TYPES if is_a(x, module, name)), "numpy")
+    return next((module for module, name in ARRAY_TYPES.items() if is_a(x, module, name)), "numpy")
 
 
 def namespace(x: Any) -> Any:

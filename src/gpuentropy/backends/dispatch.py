@@ -10,21 +10,22 @@ from .arrays import Array, library
 from .job import Job
 
 # Each backend is a module with a function `run`, like the one below. Where the libraries of a
-# call's arguments differ, the first listed takes it.
+# call's arguments differ, the first listed takes it. NumPy takes the rest.
 BACKENDS = {
     "dask.array": "gpuentropy.backends.dask",
     "jax": "gpuentropy.backends.jax",
     "torch": "gpuentropy.backends.torch",
     "cupy": "gpuentropy.backends.cupy",
-    "numpy": "gpuentropy.backends.numpy",
 }
 
 
 def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
     """Signals have time last. Their other axes broadcast with the parameters, floats or arrays."""
-    libraries = {library(x) for x in (*signals, *parameters)}
-    chosen = "jax" if relaxation.current() else next(filter(libraries.__contains__, BACKENDS))
-    return _load(BACKENDS[chosen]).run(job, signals, parameters)
+    libraries = {"jax"} if relaxation.current() else set(map(library, (*signals, *parameters)))
+    for name, backend in BACKENDS.items():
+        if name in libraries:
+            return _load(backend).run(job, signals, parameters)
+    return _load("gpuentropy.backends.numpy").run(job, signals, parameters)
 
 
 @cache

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from . import array
-from .array.coarse import Coarse, for_each_scale, lagged
+from .array.coarse import Coarse, for_each_group, lagged
 from .array.patterns import compared, vector_weights
 from .array.templates import count_matches, sharpness
 from .arrays import Array, magnitude
@@ -41,7 +41,7 @@ def _count(
     else:  # patterns get the width of their sigmoids as one more threshold
         widths = temperature * series.sigma * jnp.asarray(grid.column_scales, thresholds.dtype)
         count, thresholds = partial(_histograms), jnp.concatenate([thresholds, widths], axis=1)
-    counts = for_each_scale(count, tally, series, grid, thresholds)
+    counts = for_each_group(count, tally, series, grid, thresholds)
     # A trace in every bin keeps each formula's logarithms and their derivatives finite.
     return counts + np.finfo(counts.dtype).tiny ** 0.45 if tally.additive else counts
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.array.coarse import by_offset, moving_sums
+from ..backends.array.coarse import moving_sums
 from ..backends.arrays import Array, as_floats, is_masked, library, namespace, working_dtype
 from ..checks import whole
 from . import labelled
@@ -38,7 +38,9 @@ def coarse_grain(x: Any, scale: int, *, axis: int | str = -1) -> Array:
 
     def coarse(x: Array) -> Array:
         means = block_means(x, scale)
-        return by_offset(means, scale, means.shape[-1] // scale)
+        points = means.shape[-1] // scale
+        blocks = means[..., : points * scale].reshape(*x.shape[:-1], points, scale)
+        return blocks.swapaxes(-1, -2)
 
     return _reshape_time(coarse, x, axis, 2 * scale - 1, "offset")
 

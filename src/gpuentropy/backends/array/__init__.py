@@ -4,7 +4,7 @@ from ..arrays import Array
 from ..grid import Grid
 from ..series import Counter, Series
 from ..tallies import Moments, Patterns, Similarities, Tally, Templates
-from .coarse import for_each_scale
+from .coarse import for_each_group
 from .moments import moments, prepare
 from .patterns import histograms
 from .templates import count_matches, sum_similarities
@@ -13,13 +13,13 @@ from .templates import count_matches, sum_similarities
 def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
     match tally:
         case Similarities():
-            return for_each_scale(sum_similarities, tally, series, grid, thresholds)
+            return for_each_group(sum_similarities, tally, series, grid, thresholds)
         case Templates():
-            return for_each_scale(count_matches, tally, series, grid, thresholds)
+            return for_each_group(count_matches, tally, series, grid, thresholds)
         case Patterns():
-            return for_each_scale(histograms, tally, series, grid, thresholds)
+            return for_each_group(histograms, tally, series, grid, thresholds)
         case Moments():
-            return for_each_scale(moments, tally, series, grid, thresholds)
+            return for_each_group(moments, tally, series, grid, thresholds)
     raise NotImplementedError(tally)
 
 

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..arrays import Array, namespace
+import numpy as np
+
+from ..arrays import Array, library, namespace
 from ..grid import Grid
 from ..series import Series
 from ..tallies import Tally
 
+GROUP_RATIO = 1.5  # of the largest scale in a group to the smallest
+
 
 class Coarse(NamedTuple):
-    """The coarse series of one scale. Its arrays start with (rows, offsets)."""
+    """The coarse series of a group of scales. Its arrays start with (rows, columns)."""
 
     points: Array  # (..., time) block sums; 0 where absent, since NaN would spoil gradients
     present: Array  # (..., time)
@@ -28,12 +32,6 @@ def moving_sums(samples: Array, scales: Sequence[int]) -> Iterator[Array]:
             sums = sums[..., :-1] + samples[..., last:]
         width = scale
         yield sums
-
-
-def by_offset(sums: Array, scale: int, points: int) -> Array:
-    """(..., moving sum) -> (..., offset, time), cut or filled with zeros to `points` points."""
-    sums = pad(sums[..., : points * scale], points * scale)
-    return sums.reshape(*sums.shape[:-1], points, scale).swapaxes(-1, -2)
 
 
 def pad(x: Array, length: int) -> Array:
@@ -65,25 +63,47 @@ def variances(samples: list[Array]) -> Array:
     return sum((rise - mean) ** 2 for rise in rises) / len(rises)
 
 
-def for_each_scale(
+def for_each_group(
     count: Callable[[Any, Coarse], Array],
     tally: Tally,
     series: Series,
     grid: Grid,
     thresholds: Array,
 ) -> Array:
-    """A counter made from `count`, which gives (rows, offsets, fields) for one scale."""
+    """A counter made from `count`, which gives (rows, columns, fields) for a group of scales."""
     xp, length = namespace(series.samples), series.samples.shape[1]
-    fields, counts = tally.fields(length, grid), []
-    levels = zip(grid.levels.tolist(), moving_sums(series.samples, grid.scales), strict=True)
-    for (scale, offsets, trim, column), sums in levels:
-        in_use = (series.lengths[:, None] - scale + 1) // trim * trim
-        present = (xp.arange(sums.shape[1]) < in_use) & ~xp.isnan(sums)
-        points, present = (
-            by_offset(x, scale, length // scale)[:, :offsets]
-            for x in (xp.where(present, sums, 0), present)
-        )
-        own = thresholds[..., column : column + offsets].swapaxes(1, 2)
-        coarse = Coarse(points, present, own, fields, grid.method == "refined", series.split)
+    fields, pooled = tally.fields(length, grid), grid.method == "refined"
+    # JAX compiles each group anew, so there, scales of like length are padded to share one.
+    # Patterns that are numbered as they are found need a group for each scale.
+    shared = library(series.samples) == "jax" and fields == getattr(tally, "size", fields)
+    all_sums, counts = moving_sums(series.samples, grid.scales), []
+    for levels in _groups(grid.levels, GROUP_RATIO if shared else 1):
+        sums = [pad(next(all_sums), length) for _ in levels]
+        points, present = _take_offsets(xp.concatenate(sums, axis=1), series.lengths, levels)
+        first = int(levels[0, 3])
+        own = thresholds[..., first : first + points.shape[1]].swapaxes(1, 2)
+        coarse = Coarse(points, present, own, fields, pooled, series.split)
         counts.append(count(tally, coarse).swapaxes(1, 2))
     return xp.concatenate(counts, axis=-1)
+
+
+def _groups(levels: np.ndarray, ratio: float) -> Iterator[np.ndarray]:
+    while len(levels):
+        size = np.searchsorted(levels[:, 0], levels[0, 0] * ratio, "right")
+        yield levels[:size]
+        levels = levels[size:]
+
+
+def _take_offsets(sums: Array, lengths: Array, levels: np.ndarray) -> tuple[Array, Array]:
+    """The points of every offset, and which are present, from levels' sums laid end to end."""
+    xp, length = namespace(sums), sums.shape[1] // len(levels)
+    columns = [
+        (level * length, scale, trim, offset)
+        for level, (scale, offsets, trim, _) in enumerate(levels.tolist())
+        for offset in range(offsets)
+    ]
+    base, scale, trim, offset = (xp.asarray(field)[:, None] for field in zip(*columns, strict=True))
+    starts = offset + scale * xp.arange(length // int(levels[0, 0]))
+    points = xp.take(sums, base + xp.minimum(starts, length - 1), axis=1)
+    present = (starts < (lengths[:, None, None] - scale + 1) // trim * trim) & ~xp.isnan(points)
+    return xp.where(present, points, 0), present

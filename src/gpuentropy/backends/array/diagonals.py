@@ -6,6 +6,7 @@ difference is taken once. On a circle, half the diagonals hold every pair i < j 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from ..arrays import Array, library, namespace
@@ -62,18 +63,14 @@ def _sum_diagonals(scores: Scores, side: Side, circle: Side, diagonals: range) -
 
 def _shifts(x: Array, first: Array, height: int, width: int) -> Array:
     """(..., height, width), whose row d is x[first + d:]."""
-    xp, size = namespace(x), width + height
-    if library(x) != "jax":
-        run = x[..., first : first + size - 1]
-        strides = (*run.strides, run.strides[-1])
-        return xp.lib.stride_tricks.as_strided(run, (*run.shape[:-1], height, width), strides)
+    xp = namespace(x)
+    if library(x) == "jax":
+        import jax
 
-    from jax import lax
-
-    # Copies of a run, read back in rows one longer. A gather's gradient would be a slow scatter.
-    repeated = xp.tile(lax.dynamic_slice_in_dim(x, first, size, axis=-1), height + 1)
-    rows = repeated[..., : height * (size + 1)].reshape(*x.shape[:-1], height, size + 1)
-    return rows[..., :width]
+        row = partial(jax.lax.dynamic_slice_in_dim, x, slice_size=width, axis=-1)
+        return jax.vmap(row, out_axes=-2)(first + xp.arange(height))
+    shape, strides = (*x.shape[:-1], height, width), (*x.strides, x.strides[-1])
+    return xp.lib.stride_tricks.as_strided(x[..., first:], shape, strides)
 
 
 def _add_up(tile: Callable[[Array], list[Array]], firsts: range, like: Array) -> list[Array]:
