@@ -4,6 +4,7 @@ import importlib
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -66,14 +67,14 @@ class Backend:
         return np.asarray(result if own else result.get())
 
     def __call__(self, measure, *signals, counter=None, **options):
+        """`counter` is "array" where the kernels are expected to pass the work on."""
         self.ran.clear()
         with ge.use_kernels(self.kernels):
             result = self.to_numpy(measure(*map(self.asarray, signals), **options))
-        expected = {counter or self.counter} if self.kernels else {"array"}
-        if self.library == "jax" and expected == {"array"} and not self.kernels:
-            assert self.ran <= expected  # a function that is compiled already is not traced again
+        if self.library == "jax" and not self.kernels:
+            assert self.ran <= {"array"}  # a function that is compiled already is not traced again
         elif result.size:
-            assert self.ran == expected | {self.counter}
+            assert self.ran == {self.counter, counter or self.counter}
         return result
 
 
@@ -91,7 +92,7 @@ def watch_counters():
                 return real(*arguments)
 
             patch.setattr(module, "count", count)
-            patch.setattr(module, "COUNTER", module.COUNTER._replace(count=count))
+            patch.setattr(module, "COUNTER", replace(module.COUNTER, count=count))
         yield ran
 
 

@@ -138,7 +138,7 @@ def block_sums(x, scale, method="composite", offsets="equal"):
 
 
 def multiscale(count, formula, x, scales, method="composite", offsets="equal", rescale=False):
-    """count(sums, scale, mean, sigma) counts in one coarse series, given the signal's mean and σ."""
+    """count(sums, scale, mean, sigma) counts in one coarse series; mean and σ are per sample."""
     values = []
     for scale in scales:
         counts = []

@@ -115,7 +115,7 @@ def test_the_bridge_to_cupy(monkeypatch):
 
 def test_without_x64_entropies_are_right_where_counts_would_overflow():
     x = jnp.zeros(70_000).at[-1].set(1)
-    with pytest.raises(ValueError, match="65,538 samples.*jax_enable_x64"):
+    with pytest.raises(ValueError, match=r"65,538 samples.*jax_enable_x64"):
         ge.match_counts(x)
     assert ge.match_counts(x[:65_538]).length_m == 65_536 * 65_535 // 2
     expected = np.log(69_998 / 69_996)

@@ -55,7 +55,8 @@ def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
             )
         with jax.ensure_compile_time_eval():
             refuse_gaps(signals)
-    if job.integer and isinstance(tally, Matches) and not jax.config.jax_enable_x64:
+    narrow = jax.dtypes.canonicalize_dtype(np.int64) == np.int32
+    if narrow and job.integer and isinstance(tally, Matches):
         templates = [length - tally.span for length in lengths]
         pairs = math.comb(templates[0], 2) if len(signals) == 1 else math.prod(templates)
         if pairs >= 2**31:

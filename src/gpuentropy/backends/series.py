@@ -1,6 +1,7 @@
 """Rows of samples, made ready to count in."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .arrays import Array
@@ -25,7 +26,8 @@ class Series(NamedTuple):
     split: int = 0  # where the second signal starts, if each row is two joined
 
 
-class Counter(NamedTuple):
+@dataclass(frozen=True)
+class Counter:
     """The heavy steps of every measure, as one backend does them."""
 
     prepare: Callable[[Array, bool], Series]  # (rows of floats, whether to omit gaps)

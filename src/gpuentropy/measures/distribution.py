@@ -10,7 +10,6 @@ from ..backends.job import Recipe
 from ..backends.tallies import Patterns
 from ..checks import flag, positive
 
-
 LARGEST_M = 100
 
 

@@ -44,10 +44,8 @@ def count_matches(tally: Templates, coarse: Coarse, closeness: Closeness | None 
             length = coarse.points.shape[-1] * coarse.points.shape[-2]
             return _total(sum_over_later(scores, side()), most=length * length // 2)
         case Neighbours():
-            totals = zip(sum_over_all(scores, side(), side()), side().valid, strict=True)
-            return xp.stack(
-                [_mean_log_share(n.astype(coarse.points.dtype), v) for n, v in totals], -1
-            )
+            totals = sum_over_all(scores, side(), side())
+            return xp.stack(list(map(_mean_log_share, totals, side().valid)), axis=-1)
         case WeightedMatches():
             # Each pair gives half of each template's variance, and no template pairs with itself.
             weights = variances(lagged(coarse.points, m + 1, delay)) / 2
@@ -100,6 +98,6 @@ def _total(totals: list[Array], most: int) -> Array:
 
 def _mean_log_share(matches: Array, valid: Array) -> Array:
     xp = namespace(matches)
-    templates = valid.sum(axis=-1).astype(matches.dtype)
+    templates = valid.sum(axis=-1)
     shares = xp.where(valid, matches / xp.maximum(templates, 1)[..., None], 1)
     return ratio(xp.log(shares).sum(axis=-1), templates)

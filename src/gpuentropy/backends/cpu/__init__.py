@@ -90,7 +90,7 @@ def _similarities(tally: Similarities, launch: Launch, tolerances: np.ndarray) -
         sums[part] = launch(sum_similarities, launch.zeros(), tolerances, *options)
 
     for_each(sum_part, range(parts))
-    return sum(sums)
+    return np.sum(sums, axis=0)
 
 
 def _histograms(tally: Patterns, launch: Launch, cuts: np.ndarray) -> np.ndarray:

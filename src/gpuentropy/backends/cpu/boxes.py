@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .coarse import Lags, unsigned
+from .coarse import Lags, signed, unsigned
 from .compiler import allocating, helper, inlined
 from .ranks import Ranking
 from .simd import add_ones, both, load, ones, sum_wide, xor
@@ -70,14 +70,14 @@ def find_boxes(
     last_place = split - lags[m] if meet == CROSS else len(rank)
     for p in range(n):
         place = order[p]
-        boxes[count, 0, 0] = before[p + 1 if meet == PAIRS else np.int64(lowest[p])]
+        boxes[count, 0, 0] = before[p + 1 if meet == PAIRS else signed(lowest[p])]
         boxes[count, 0, 1] = before[reach[p]]
         for k in range(1, m + 1):
             later = rank[unsigned(place + lags[k])]
             boxes[count, k, 0] = lowest[later] if later < n else 0
             boxes[count, k, 1] = reach[later]
         count += _is_whole(rank, place, size, lags, n) & (place < last_place)
-    return np.int64(before[n]), count
+    return signed(before[n]), count
 
 
 @inlined
@@ -85,7 +85,7 @@ def _below(index: np.ndarray, k: int, rank: int) -> int:
     """The block's points below a rank. An index word holds 32 flags, and the count before them."""
     word = index[k, unsigned(rank) >> unsigned(5)]
     earlier = (unsigned(1) << (unsigned(rank) & unsigned(31))) - unsigned(1)
-    return np.int64((word >> unsigned(32)) + ones(word & earlier))
+    return signed((word >> unsigned(32)) + ones(word & earlier))
 
 
 @inlined

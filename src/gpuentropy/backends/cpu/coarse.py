@@ -1,6 +1,6 @@
 """Coarse series from moving sums, inside kernels."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from .simd import filled, higher, lane, load, lower
 # Where a template's samples lie: 0, delay, ..., m * delay. As a tuple, its length is compiled in.
 Lags: TypeAlias = tuple[int, ...] | np.ndarray
 
-unsigned = np.uint64  # as an index, it spares Numba's check for negative ones
+signed: Any = np.int64
+unsigned: Any = np.uint64  # as an index, it spares Numba's check for negative ones
 
 blocks_in_use = inlined(grid.blocks_in_use)
 

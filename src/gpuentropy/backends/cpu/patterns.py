@@ -6,7 +6,7 @@ of a scale share their cut points, they take each pass together, interleaved as 
 
 import numpy as np
 
-from .coarse import blocks_in_use, take_offset, unsigned, widen
+from .coarse import blocks_in_use, signed, take_offset, unsigned, widen
 from .compiler import helper, inlined, kernel
 
 SAMPLES, DIFFERENCES, ORDER = range(3)
@@ -124,7 +124,7 @@ def fill_histograms(
     interleave: bool,
     sparse: bool,
     pooled: bool,
-    integer: type,
+    integer: np.dtype,
 ) -> None:
     """`shape` is (m, delay, what to compare, closed cuts), and `integer` can hold any code."""
     m, delay, compare, closed = shape
@@ -139,7 +139,7 @@ def fill_histograms(
             scale, offsets, trim, first_column = levels[level]
             width = widen(samples[row], sums, width, scale)
             used = blocks_in_use(lengths[row], scale, trim)
-            lanes = np.int64(offsets if interleave else 1)
+            lanes = signed(offsets if interleave else 1)
             for offset in range(0, offsets, lanes):
                 y, n, column = sums, used, first_column + offset
                 if lanes < scale:

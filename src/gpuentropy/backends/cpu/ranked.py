@@ -6,7 +6,7 @@ import numpy as np
 
 from ..threads import for_each
 from .boxes import BLOCK, NEIGHBOURS, PAIRS, Boxes, count_in_boxes, find_boxes, new_boxes
-from .coarse import Lags, blocks_in_use, take_offset, widen
+from .coarse import Lags, blocks_in_use, signed, take_offset, widen
 from .compiler import allocating, helper, inlined, kernel
 from .ranks import Ranking, new_ranking, rank_series
 from .scan import NEVER, new_table, scan_band
@@ -74,7 +74,7 @@ def count_ranked(
                     points, boxes = find_boxes(ranking, n, lags, meet, split, room)
                     found = Boxes(room.points, room.boxes[:boxes])
                     each = np.zeros((2, boxes * (meet == NEIGHBOURS)), np.uint32)
-                    shorter, longer = count_in_boxes(found, n, lags, np.int64(0), points, each)
+                    shorter, longer = count_in_boxes(found, n, lags, signed(0), points, each)
                     if meet == NEIGHBOURS:
                         out[row, 0, column] = _mean_log_share(each[0])
                         out[row, 1, column] = _mean_log_share(each[1])
@@ -129,4 +129,4 @@ def count_long(
             each[:, met] += own
 
     for_each(count_part, range(0, count, step))
-    return _mean_log_shares(each) if meet == NEIGHBOURS else tuple(totals)
+    return _mean_log_shares(each) if meet == NEIGHBOURS else (totals[0], totals[1])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .coarse import extremes, unsigned
+from .coarse import extremes, signed, unsigned
 from .compiler import allocating, helper, inlined
 from .simd import count_within, higher, load, lower
 
@@ -37,7 +37,7 @@ def new_ranking(length: int, span: int) -> Ranking:
 
 
 @inlined
-def _bucket_of(position: float, top: int) -> int:
+def _bucket_of(position: float, top: int) -> np.int32:
     """Buckets are only hints, so their rounding cannot change a count. NaN goes past the top."""
     return np.int32(lower(top + 1.0, lower(higher(position, 0.0), float(top))))
 
@@ -101,7 +101,7 @@ def rank_series(y: np.ndarray, n: int, span: int, tolerance: float, ranking: Ran
         if not 0 < most - least < (high - low) / 4:
             break
         low, high = least, most  # outliers had squeezed the rest into a few buckets
-    finite = np.int64(starts[top + 1])
+    finite = signed(starts[top + 1])
 
     for i in range(n):
         p = rank[i] + starts[bucket[i]]

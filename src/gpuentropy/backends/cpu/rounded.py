@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .coarse import Lags, blocks_in_use, extremes, take_offset, unsigned, widen
+from .coarse import Lags, blocks_in_use, extremes, signed, take_offset, unsigned, widen
 from .compiler import helper, inlined, kernel
 from .simd import (
     add_ones,
@@ -150,7 +150,7 @@ def count_rounded(
                 continue
             width = widen(samples[row], sums, width, scale)
             used = blocks_in_use(lengths[row], scale, trim)
-            stride = np.int64(offsets if interleave else 1)
+            stride = signed(offsets if interleave else 1)
             for offset in range(0, offsets, stride):
                 y, n, column = sums, used, first_column + offset
                 if stride < scale:

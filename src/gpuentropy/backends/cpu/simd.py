@@ -97,8 +97,7 @@ def _address(context: Any, builder: ir.IRBuilder, array: Any, arguments: Any) ->
     return builder.gep(data, [arguments[1]])
 
 
-@intrinsic(prefer_literal=True)
-def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+def _load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """`lanes` elements of a contiguous array from flat index `start`, unchecked."""
 
     def code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
@@ -110,14 +109,16 @@ def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return None  # Numba then tries again with the literal
 
 
-@intrinsic
-def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+def _store(_: Any, array: Any, start: Any, vector: Any) -> Any:
     def code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, array, arguments)
         builder.store(arguments[2], builder.bitcast(address, arguments[2].type.as_pointer()), 1)
 
     return types.void(array, types.intp, vector), code
 
+
+load: Any = intrinsic(prefer_literal=True)(_load)
+store: Any = intrinsic(_store)
 
 # Lane by lane. A comparison gives a mask, which is -1 where it is true.
 both = _operation(lambda builder, u, v: builder.and_(u, v))

@@ -52,7 +52,7 @@ def _limits(tolerances: Array, strict: bool) -> Array:
 
 
 def _pair_by_pair(tally: Templates, series: Series, grid: Grid, limits: Array) -> Array:
-    out = _zeros(series, templates.fields(type(tally)), grid, np.float64)
+    out = _zeros(series, templates.fields(tally), grid, np.float64)
     extra = series.samples.shape[1] * out.shape[1] * out.itemsize
     for stack, levels in stacks(series, grid, grid.levels, extra):
         templates.compare_templates(stack, levels, limits, tally, series.split, out)

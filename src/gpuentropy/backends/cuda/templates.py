@@ -14,9 +14,9 @@ from .stack import Stack, add_partials, locate, new_partials, offsets_here
 FLUSH = 256  # scores added in the samples' precision before they join a float64 total
 
 
-def fields(kind: type) -> int:
+def fields(tally: Templates) -> int:
     """Two totals; for Neighbours, of logarithms, and then the two numbers of templates."""
-    return 4 if kind is Neighbours else 2
+    return 4 if isinstance(tally, Neighbours) else 2
 
 
 def compare_templates(
@@ -25,10 +25,9 @@ def compare_templates(
     """Add the fields to `out`. For Similarities, the limits are 1 / tolerance."""
     points = stack.length // levels[:, 0]
     tasks = int((points * levels[:, 1]).max())
-    partials = new_partials(levels, tasks, fields(type(tally)), stack.rows, np.float64)
-    power = tally.power if isinstance(tally, Similarities) else None
-    kernel = specialised(template_kernel, type(tally), tally.m, power, stack.sums.dtype.type)
-    arguments = (*stack, limits, tally.delay, split, tasks, partials)
+    partials = new_partials(levels, tasks, fields(tally), stack.rows, np.float64)
+    kernel = specialised(template_kernel, tally, stack.sums.dtype.type)
+    arguments = (*stack, limits, split, tasks, partials)
     launch(kernel, (tasks * stack.rows, 1, len(levels)), *arguments)
     add_partials(stack, levels, partials, out)
 
@@ -80,15 +79,18 @@ def similarity_scores(m: int, power: float, real: Any) -> Any:
     return scores
 
 
-def template_kernel(kind: type, m: int, power: float | None, real: Any) -> Any:
+def template_kernel(tally: Templates, real: Any) -> Any:
     """One thread scores one template against its partners.
 
     A warp takes neighbouring templates of one series, and walks the partners from the last one
     down, so that all its threads load the same sample.
     """
-    scores = match_scores(m, real) if power is None else similarity_scores(m, power, real)
-    neighbours, cross = kind is Neighbours, kind is CrossMatches
-    count = fields(kind)
+    m, delay, count = tally.m, tally.delay, fields(tally)
+    neighbours, cross = isinstance(tally, Neighbours), isinstance(tally, CrossMatches)
+    if isinstance(tally, Similarities):
+        scores = similarity_scores(m, tally.power, real)
+    else:
+        scores = match_scores(m, real)
 
     @rawkernel
     def score_template(
@@ -99,7 +101,6 @@ def template_kernel(kind: type, m: int, power: float | None, real: Any) -> Any:
         rows: int,
         columns: int,
         limits: Any,
-        delay: int,
         split: int,
         tasks: int,
         partials: Any,

@@ -1,0 +1,105 @@
+"""The examples in the docstrings, the manual and the notebooks all run."""
+
+import doctest
+import importlib
+import os
+import pkgutil
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import gpuentropy
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n+)?^```(python|sh)\n(.*?)^```", re.S | re.M)
+
+
+def documented_modules():
+    for found in pkgutil.walk_packages(gpuentropy.__path__, "gpuentropy."):
+        if ">>>" in Path(importlib.util.find_spec(found.name).origin).read_text("utf-8"):
+            yield found.name
+
+
+@pytest.mark.parametrize("name", list(documented_modules()))
+def test_docstrings(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, tried = doctest.testmod(importlib.import_module(name))
+    assert tried and not failed
+
+
+def script_of(page, available):
+    """The page's Python, and its gpuentropy commands as Python, in order."""
+    parts = []
+    for needs, language, code in BLOCK.findall(page.read_text("utf-8")):
+        if needs and needs not in available:
+            continue
+        if language == "python":
+            parts.append(code)
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            if line.startswith("gpuentropy "):
+                arguments = shlex.split(line, comments=True)[1:]
+                parts.append(f"assert __import__('gpuentropy.cli').cli.main({arguments}) == 0")
+    return "\n".join(parts)
+
+
+def run(script, folder, **environment):
+    environment = os.environ | {"MPLBACKEND": "Agg"} | environment
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if script_of(p, {"gpu"})], ids=lambda p: p.name)
+def test_pages(page, tmp_path, cupy):
+    script = script_of(page, {"gpu"})
+    if "cupy" in script and getattr(cupy, "EMULATED", False):
+        tests = str(Path(__file__).parent)
+        script = (
+            f"import sys; sys.path.append({tests!r}); import emulator; emulator.install()\n{script}"
+        )
+    run(script, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "needs: recordings" in p.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_pages_with_recordings(page, tmp_path, shared_data):
+    run(script_of(page, {"recordings"}), tmp_path, GPUENTROPY_DATA=str(shared_data))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    modules = [
+        importlib.import_module(f"gpuentropy{name}") for name in ("", ".estimators", ".datasets")
+    ]
+    names = [name for module in modules for name in module.__all__]
+    assert [name for name in names if f"`{name}" not in reference] == []
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.name)
+def test_notebooks(path, tmp_path, request, monkeypatch):
+    notebook = nbformat.read(path, as_version=4)
+    if "GPUENTROPY_DATA" in path.read_text("utf-8"):
+        monkeypatch.setenv("GPUENTROPY_DATA", str(request.getfixturevalue("shared_data")))
+
+    def pictures():
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        return sum("image/png" in output.get("data", {}) for output in outputs)
+
+    committed = pictures()
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    assert pictures() == committed > 0
