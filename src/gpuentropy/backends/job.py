@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,13 +42,13 @@ class Job:
     picks: tuple[int, ...] | None  # the grid's scales in the caller's order; None for no such axis
     nan_policy: str
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         """Of the result for one series."""
         scales = () if self.picks is None else (len(self.picks),)
         return (*scales, len(self.recipe.fields.labels)) if self.recipe.fields else scales
 
-    @property
+    @cached_property
     def integer(self) -> bool:
         return self.recipe.fields is not None and self.recipe.fields.integer
 

@@ -7,6 +7,7 @@ A counter is a function (tally, series, grid, thresholds) -> counts. Its thresho
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal
 
 from .grid import Grid
@@ -113,7 +114,7 @@ class Patterns(Tally):
             return tuple(range(self.m, 1, -1))
         return (self.cuts + 1,) * (self.m if self.compare == "samples" else self.m - 1)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of possible patterns."""
         return math.prod(self.radices)
