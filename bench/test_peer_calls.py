@@ -49,9 +49,9 @@ def test_matching_calls_agree(peer, row):
     _, theirs, ours = row
     for seed in range(4):  # counts are steps, so a wrong row could agree on one signal by luck
         defined = names(peer, seed)
-        expected = eval(theirs, defined)
+        expected, found = eval(theirs, defined), eval(ours, defined)
         assert np.isfinite(expected).all()
-        assert np.shape(found := eval(ours, defined)) == np.shape(expected)
+        assert np.shape(found) == np.shape(expected)
         assert_allclose(found, expected, rtol=1e-9)
 
 
