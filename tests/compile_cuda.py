@@ -5,6 +5,7 @@ test_cuda_compiles.py runs this in a process of its own, where the emulator is n
 
 import importlib
 import pickle
+import re
 import sys
 from pathlib import Path
 
@@ -29,8 +30,18 @@ def transpile(module, name, options, arguments):
     return _compile.transpile(kernel._func, attributes, "cuda", types, _cuda_types.void)
 
 
+def joined(results):
+    """One program for all the kernels, since reading CuPy's headers takes most of the time."""
+    include = re.compile(r"^#include .*", re.M)
+    parts = [line for result in results for line in include.findall(result.code)]
+    for k, result in enumerate(results):
+        code = include.sub("", result.code).replace(f" {result.func_name}(", f" kernel{k}(")
+        parts.append(f"namespace program{k} {{\n{code}\n}}")
+    return "\n".join(parts)
+
+
 def build(source, options, architecture):
-    """A kernel's machine code."""
+    """A program's machine code."""
     headers = "".join(f"#include <cupy/{name}.cuh>\n" for name in ("complex", "carray", "atomics"))
     root = Path(cupy.__file__).parent / "_core/include"
     folders = [root, *(root / "cupy/_cccl").iterdir(), find_nvidia_header_directory("cudart")]
@@ -56,7 +67,7 @@ if __name__ == "__main__":
     invented += [name for name in arrays.ATTRIBUTES if not hasattr(cupy.ndarray, name)]
     assert not invented, f"the emulator has {invented}, which CuPy does not"
     launches = pickle.load(sys.stdin.buffer)
-    for number, launch in enumerate(launches):
-        result = transpile(*launch)
-        assert build(result.code, result.options, ("sm_75", "sm_90")[number % 2])
+    results = [transpile(*launch) for launch in launches]
+    for architecture in ("sm_75", "sm_90"):
+        assert build(joined(results), results[0].options, architecture)
     print(len(launches), "kernels compile")

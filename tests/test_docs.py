@@ -13,11 +13,14 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from signals import noise
+from test_cwru import FILES, save
 
 import gpuentropy
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PUBLIC_PACKAGES = ["gpuentropy", "gpuentropy.estimators", "gpuentropy.datasets"]
 BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n+)?^```(python|sh)\n(.*?)^```", re.S | re.M)
 
 
@@ -59,6 +62,9 @@ def run(script, folder, **environment):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if script_of(p, {"gpu"})], ids=lambda p: p.name)
 def test_pages(page, tmp_path, cupy):
+    if page.name == "motor.md":  # stand-ins for the files that its reader is told to download
+        for *_, number, _ in FILES.values():
+            save(tmp_path / f"bearings/{number}.mat", **{f"X{number:03}_DE_time": noise(10_000)})
     script = script_of(page, {"gpu"})
     if "cupy" in script and getattr(cupy, "EMULATED", False):
         tests = str(Path(__file__).parent)
@@ -83,9 +89,7 @@ def test_links(page):
 
 def test_the_reference_lists_every_public_name():
     reference = (ROOT / "docs/api.md").read_text("utf-8")
-    modules = [
-        importlib.import_module(f"gpuentropy{name}") for name in ("", ".estimators", ".datasets")
-    ]
+    modules = map(importlib.import_module, PUBLIC_PACKAGES)
     names = [name for module in modules for name in module.__all__]
     assert [name for name in names if f"`{name}" not in reference] == []
 
