@@ -15,6 +15,7 @@ from typing import NoReturn
 from .. import __version__
 
 COMMANDS = (
+    "bench",
     "demo",
     "extract",
     "features",
