@@ -96,9 +96,19 @@ def watch_counters():
         yield ran
 
 
+@contextmanager
+def quick_compiles():
+    """Most JAX tests compile something and run it once, on a few samples."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    try:
+        yield
+    finally:
+        jax.config.update("jax_disable_most_optimizations", False)
+
+
 def _backend(request):
     library, counter = request.param.split("-")
-    with watch_counters() as ran, jax.enable_x64(True):
+    with watch_counters() as ran, jax.enable_x64(True), quick_compiles():
         yield Backend(library, counter == "kernels", ran)
 
 

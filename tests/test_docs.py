@@ -26,7 +26,7 @@ BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n+)?^```(python|sh)\n(.*?)^```", r
 
 def documented_modules():
     for found in pkgutil.walk_packages(gpuentropy.__path__, "gpuentropy."):
-        if ">>>" in Path(importlib.util.find_spec(found.name).origin).read_text("utf-8"):
+        if " >>> " in Path(importlib.util.find_spec(found.name).origin).read_text("utf-8"):
             yield found.name
 
 

@@ -3,7 +3,6 @@
 import io
 import os
 import pty
-import resource
 import signal
 import subprocess
 import sys
@@ -44,8 +43,10 @@ def run(capsys):
     return run
 
 
-def start(command, **options):
-    return subprocess.Popen([sys.executable, "-m", "gpuentropy", *command.split()], **options)
+def start(command, first="pass", **options):
+    """`first` is Python to run before the command. preexec_fn would fork under JAX's threads."""
+    script = f"{first}; import runpy; runpy.run_module('gpuentropy', run_name='__main__')"
+    return subprocess.Popen([sys.executable, "-c", script, *command.split()], **options)
 
 
 def test_the_bearing_recording(run, shared_data):
@@ -165,8 +166,8 @@ def test_a_stopped_process_resumes(run, stop):
     np.save("long.npy", noise(2048 + 4 * 6000))
     job = "extract long.npy --window 2048 --hop 4 -f cmwrsle --threads 1 -o out.parquet"
     journal = Path("out.parquet.partial")
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with start(job, stderr=subprocess.PIPE, text=True, preexec_fn=restore) as process:
+    restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    with start(job, stderr=subprocess.PIPE, text=True, first=restore) as process:
         while not journal.exists() or journal.stat().st_size < 400_000:  # two batches
             assert process.poll() is None
             time.sleep(0.01)
@@ -189,11 +190,8 @@ def test_a_stopped_process_resumes(run, stop):
 def test_running_out_of_room(run, data, limit):
     save_recordings(data, "c", samples=64 * 5000)
     expected = ge.extract("data", FEATURES, window=64)
-
-    def restrict():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-
-    with start(f"{JOB} -o out.csv", stderr=subprocess.PIPE, text=True, preexec_fn=restrict) as job:
+    restrict = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))"
+    with start(f"{JOB} -o out.csv", stderr=subprocess.PIPE, text=True, first=restrict) as job:
         (complaint,) = job.stderr.read().splitlines()
     assert job.returncode == 1
     assert "out.csv cannot be written" in complaint

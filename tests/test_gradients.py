@@ -9,6 +9,7 @@ import naive
 import numpy as np
 import optax
 import pytest
+from conftest import quick_compiles
 from jax.test_util import check_grads
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
@@ -35,7 +36,7 @@ smooth = partial(ge.differentiable, value="smooth")
 
 @pytest.fixture(autouse=True)
 def float64():
-    with jax.enable_x64(True):
+    with jax.enable_x64(True), quick_compiles():
         yield
 
 

@@ -115,6 +115,23 @@ def test_float32_gives_the_float64_result(backend, measure, unit, offset):
     assert_allclose(values, measure(x.astype(np.float64)), rtol=2e-4, atol=2e-6 * min(unit, 1))
 
 
+@pytest.mark.parametrize("measure", [ge.sample_entropy, ge.fuzzy_entropy])
+def test_a_fill_value_does_not_swamp_the_signal(backend, measure):
+    x = np.float32([noise(40)] * 2)
+    x[:, 20] = 1e6, 1e37
+    first, second = backend(measure, x, tolerance=0.5)
+    assert_allclose(second, first, rtol=1e-5)
+
+
+@pytest.mark.parametrize("library", ["cupy", "jax.numpy"])
+def test_the_signal_picks_the_backend_and_not_its_thresholds(library):
+    x, xp = noise(2, 60), pytest.importorskip(library)
+    for r in (0.5, [0.5, 0.25]):
+        values = ge.sample_entropy(x, r=xp.asarray(r))
+        assert type(values) is np.ndarray
+        assert_array_equal(values, ge.sample_entropy(x, r=r))
+
+
 def test_float16_computes_in_float32(backend):
     values = backend(ge.sample_entropy, np.float16(P) * 1000, tolerance=2500)
     assert values.dtype == np.float32

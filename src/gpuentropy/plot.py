@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from .backends.arrays import on_host
 from .checks import one_of
 from .measures.multiscale import choose_scales
-from .ragged import on_host
 
 
 def entropy_by_scale(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .backends.arrays import as_floats, is_a, library, working_dtype
+from .backends.arrays import as_floats, is_a, on_host, working_dtype
 from .measures.inputs import as_array
 
 BATCH_SAMPLES = 2**22  # how much is copied at a time, so that overlapping windows stay cheap
@@ -51,13 +51,6 @@ def map_recordings(
         *((places, function(batch)) for places, batch in by_length(recordings)), strict=True
     )
     return np.concatenate(values)[np.argsort(np.concatenate(places))]
-
-
-def on_host(x: Any) -> np.ndarray:
-    """An array of any library as NumPy's. A mask is kept."""
-    if library(x) == "torch":
-        x = x.detach().cpu()
-    return x.get() if library(x) == "cupy" else np.asanyarray(x)
 
 
 def _recording(given: Any, place: int) -> np.ndarray:

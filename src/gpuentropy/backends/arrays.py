@@ -40,6 +40,18 @@ def is_traced(x: Any) -> bool:
     return is_a(x, "jax.core", "Tracer")
 
 
+def is_deferred(x: Any) -> bool:
+    """Whether x's values are not known yet: JAX traces it, or Dask has still to compute it."""
+    return is_traced(x) or bool(getattr(x, "chunks", None))
+
+
+def on_host(x: Any) -> np.ndarray:
+    """An array of any library as NumPy's. A mask is kept."""
+    if library(x) == "torch":
+        x = x.detach().cpu()
+    return x.get() if library(x) == "cupy" else np.asanyarray(x)
+
+
 def is_masked(x: Any) -> bool:
     return is_a(x, "numpy.ma", "MaskedArray")
 

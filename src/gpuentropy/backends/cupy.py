@@ -11,14 +11,14 @@ from .job import Job
 from .pieces import Batch, batch_shape, cut, values_per_row
 
 # A piece costs about a hundred launches, so where the input is large the pieces may be too.
-LEAST_PIECE_BYTES = 2**27
+LEAST_PIECE_BYTES = 96 * 2**20
 MOST_PIECE_BYTES = 2**30
 
 
 def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
     shape, dtype = batch_shape(signals, parameters), working_dtype(*signals)
     counter = cuda.COUNTER if settings.current().kernels else array.COUNTER
-    with next(x.device for x in (*signals, *parameters) if isinstance(x, cp.ndarray)):
+    with next(x.device for x in signals if isinstance(x, cp.ndarray)):
         signals = [_to_device(x, dtype) for x in signals]
         parameters = [p if type(p) is float else _to_device(p, dtype) for p in parameters]
         out = cp.empty(shape + job.shape, np.int64 if job.integer else dtype)

@@ -1,6 +1,7 @@
 """The smooth counter: the array counter with sigmoids for comparisons, on JAX."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +18,8 @@ from .grid import Grid
 from .job import Job
 from .series import Counter, Series
 from .tallies import Patterns, Tally, Templates
+
+FAR = 1e15  # in place of an infinity, whose gradient would be NaN
 
 
 def counter(temperature: Array) -> Counter:
@@ -36,18 +39,20 @@ def _count(
 ) -> Array:
     if tally.smooth:
         return array.count(tally, series, grid, thresholds)
+    count: Callable
     if isinstance(tally, Templates):
         count = partial(count_matches, closeness=partial(_closeness, temperature))
     else:  # patterns get the width of their sigmoids as one more threshold
         widths = temperature * series.sigma * jnp.asarray(grid.column_scales, thresholds.dtype)
-        count, thresholds = partial(_histograms), jnp.concatenate([thresholds, widths], axis=1)
+        count, thresholds = _histograms, jnp.concatenate([thresholds, widths], axis=1)
     counts = for_each_group(count, tally, series, grid, thresholds)
     # A trace in every bin keeps each formula's logarithms and their derivatives finite.
     return counts + np.finfo(counts.dtype).tiny ** 0.45 if tally.additive else counts
 
 
 def _closeness(temperature: Array, differences: Array, tolerance: Array) -> Array:
-    return jax.nn.sigmoid((1 - magnitude(differences) * sharpness(tolerance)) / temperature)
+    distances = jnp.minimum(magnitude(differences) * sharpness(tolerance), FAR)
+    return jax.nn.sigmoid((1 - distances) / temperature)
 
 
 def _histograms(tally: Patterns, coarse: Coarse) -> Array:
@@ -63,7 +68,7 @@ def _histograms(tally: Patterns, coarse: Coarse) -> Array:
         return (shares * weights[..., None, :]).sum(axis=-1)
 
     excess = compared(tally, coarse)[..., None, :] - cuts[..., None]
-    above = jax.nn.sigmoid(jnp.clip(excess, -1e15, 1e15) * steepness[..., None])
+    above = jax.nn.sigmoid(jnp.clip(excess, -FAR, FAR) * steepness[..., None])
     ends = jnp.ones_like(above[..., :1, :])
     symbols = jnp.maximum(-jnp.diff(above, axis=-2, prepend=ends, append=0 * ends), 0)
     *leading, last = lagged(symbols, len(tally.radices), tally.delay)

@@ -24,9 +24,9 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def for_each(work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
-    """Call `work` on every task, in parallel unless this is a task already."""
-    threads = min(thread_count(), len(tasks)) if _abandoned.get() is None else 1
+def for_each(work: Callable[[Task], object], tasks: Sequence[Task], most: int = 2**16) -> None:
+    """Call `work` on every task, on up to `most` threads unless this is a task already."""
+    threads = min(thread_count(), len(tasks), most) if _abandoned.get() is None else 1
     if threads <= 1:
         for task in tasks:
             checkpoint()

@@ -68,10 +68,6 @@ def load_cwru(
         In samples at 12 kHz. Windows follow each other without overlap unless `hop` is given.
     max_windows
         How many to keep from the start of each recording. The motor paper has 50.
-
-    >>> windows, labels = load_cwru("bearings", max_windows=50)  # doctest: +SKIP
-    >>> windows.shape  # doctest: +SKIP
-    (500, 2048)
     """
     if whole("load", load, least=0) > 3:
         raise ValueError(f"load must be 0, 1, 2 or 3 (hp), not {load}")

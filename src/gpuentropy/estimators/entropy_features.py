@@ -7,12 +7,11 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.arrays import Array, is_masked, library
+from ..backends.arrays import Array, is_masked, library, on_host
 from ..checks import one_of
 from ..devices import BACKENDS, compute_on_backend
 from ..features import Specification, column_names, compute_features, parse_features
 from ..measures.inputs import as_array
-from ..ragged import on_host
 from .undefined import undefined_to_nan
 
 

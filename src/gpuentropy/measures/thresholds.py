@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.arrays import Array, is_traced, library, namespace
+from ..backends.arrays import Array, is_deferred, library, namespace, on_host
 from ..backends.series import Series
 from .inputs import as_array
 
@@ -21,7 +21,8 @@ def threshold(name: str, value: Any) -> Array:
         value = as_array(value, name)
         if library(value) == "numpy":
             value = np.ma.filled(value.astype(np.float64), np.nan)
-            value = value if value.ndim else float(value)
+        if not value.ndim and not is_deferred(value):
+            value = float(on_host(value))
     if not holds(lambda: value >= 0, value):
         raise ValueError(f"{name} must be 0 or more, not {value}")
     return value
@@ -31,7 +32,7 @@ def holds(condition: Callable[[], Any], *values: Array) -> bool:
     """Whether a condition is true throughout, or cannot be known yet: traced or lazy."""
     if all(type(value) is float for value in values):
         return condition()
-    if any(is_traced(value) or getattr(value, "chunks", None) for value in values):
+    if any(is_deferred(value) for value in values):
         return True
     if any(library(value) == "jax" for value in values):
         import jax

@@ -10,16 +10,17 @@ from .coarse import Coarse
 
 def prepare(x: Array, omit: bool) -> Series:
     xp, length = namespace(x), x.shape[1]
+    # CuPy gives a row one block of threads, but a whole array all of them.
+    over_time = {"axis": 1 if len(x) > 1 else None, "keepdims": True}
     present = xp.isfinite(x)
     if omit:
-        lengths = xp.where(present, xp.arange(1, length + 1), 0).max(axis=1)
+        lengths = xp.where(present, xp.arange(1, length + 1), 0).max(**over_time)
+        counted = present.sum(**over_time)
     else:
-        present = present.all(axis=1, keepdims=True)
-        lengths = present[:, 0] * length
-    present = present & (lengths > 0)[:, None]
-    usable = (lengths > 0)[:, None]
-    low = xp.where(usable, xp.where(present, x, np.inf).min(axis=1, keepdims=True), 0)
-    high = xp.where(usable, xp.where(present, x, -np.inf).max(axis=1, keepdims=True), 0)
+        present = present.all(**over_time)
+        lengths = counted = present * length
+    low = xp.where(lengths > 0, xp.where(present, x, np.inf).min(**over_time), 0)
+    high = xp.where(lengths > 0, xp.where(present, x, -np.inf).max(**over_time), 0)
 
     # On a large offset, float32 sums would round the signal away. Moving the sample nearest to
     # zero onto zero can only shrink the others, so unlike the mean it is safe beside a spike.
@@ -27,13 +28,14 @@ def prepare(x: Array, omit: bool) -> Series:
     unit = _unit(xp.maximum(high - origin, origin - low), origin)
     samples = (xp.where(present, x, origin) - origin) / unit
 
-    counted = xp.maximum(present.sum(axis=1, keepdims=True) if omit else lengths[:, None], 1)
-    counted = counted.astype(x.dtype)
-    mean = samples.sum(axis=1, keepdims=True) / counted
-    variance = (xp.where(present, samples - mean, 0) ** 2).sum(axis=1, keepdims=True) / counted
+    counted = xp.maximum(counted, 1).astype(x.dtype)
+    mean = samples.sum(**over_time) / counted
+    variance = (xp.where(present, samples - mean, 0) ** 2).sum(**over_time) / counted
     sigma = root(xp.where(low < high, variance, 0))
-    described = (value[..., None] for value in (unit, origin / unit, mean, sigma))
-    return Series(xp.where(present, samples, np.nan), lengths, *described, gaps=omit)  # type: ignore[misc]
+    unit, origin, mean, sigma = (value[..., None] for value in (unit, origin / unit, mean, sigma))
+    return Series(
+        xp.where(present, samples, np.nan), lengths[:, 0], unit, origin, mean, sigma, omit
+    )
 
 
 def _unit(spread: Array, origin: Array) -> Array:

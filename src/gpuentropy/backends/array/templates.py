@@ -11,8 +11,6 @@ from ..tallies import CrossMatches, Matches, Neighbours, Similarities, Templates
 from .coarse import Coarse, lagged, variances, whole
 from .diagonals import Side, sum_over_all, sum_over_later
 
-SHARPEST = 1e12  # stands for 1 / 0, so that a tolerance of 0 accepts only equal templates
-
 Closeness = Callable[[Array, Array], Array]  # (differences, tolerance) -> how well samples match
 
 
@@ -78,9 +76,9 @@ def sum_similarities(tally: Similarities, coarse: Coarse) -> Array:
 
 
 def sharpness(width: Array) -> Array:
-    """1 / width, with a finite value and gradient at 0."""
-    xp = namespace(width)
-    return 1 / xp.where(width > 1 / SHARPEST, width, 1 / SHARPEST)
+    """1 / width. For 0 it is huge, so that only equal values are close, yet safe to square."""
+    xp, info = namespace(width), np.finfo(width.dtype)
+    return 1 / xp.where(width >= float(info.tiny), width, float(info.tiny) ** 0.4)
 
 
 def _within(differences: Array, tolerance: Array, strict: bool) -> Array:

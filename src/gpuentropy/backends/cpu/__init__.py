@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import array
 from ..array.coarse import moving_sums
+from ..array.templates import sharpness
 from ..grid import Grid, blocks_in_use
 from ..series import Counter, Series
 from ..tallies import CrossMatches, Matches, Moments, Neighbours, Patterns, Similarities, Tally
@@ -82,12 +83,12 @@ def _matches(tally: Matches | Neighbours, launch: Launch, tolerances: np.ndarray
 
 def _similarities(tally: Similarities, launch: Launch, tolerances: np.ndarray) -> np.ndarray:
     seconds = seconds_per_row(tally, launch.grid, launch.series.samples.shape[1])
-    parts = math.ceil(seconds / TASK_SECONDS)
+    parts, inverses = math.ceil(seconds / TASK_SECONDS), sharpness(tolerances)
     sums: list[Any] = [None] * parts  # added in order, so that threads cannot change the rounding
 
     def sum_part(part: int) -> None:
         options = (tally.m, tally.delay, tally.power, part, parts)
-        sums[part] = launch(sum_similarities, launch.zeros(), tolerances, *options)
+        sums[part] = launch(sum_similarities, launch.zeros(), inverses, *options)
 
     for_each(sum_part, range(parts))
     return np.sum(sums, axis=0)

@@ -11,6 +11,7 @@ from ..tallies import Matches, Neighbours, Tally, Templates
 from ..threads import for_each
 
 SHARED_SECONDS = 2e-3  # for a row, from which the cores share its scales
+SHARED_SAMPLES = 2**22  # for all of them together, since each needs its own working arrays
 
 
 def seconds_per_row(tally: Tally, grid: Grid, length: int) -> float:
@@ -41,7 +42,8 @@ class Launch(NamedTuple):
 
         scales, length = len(grid.scales), series.samples.shape[1]
         if scales > 1 and seconds_per_row(tally, grid, length) > SHARED_SECONDS:
-            for_each(fill, np.array_split(grid.levels, max(scales // 3, 2)))
+            tasks = np.array_split(grid.levels, max(scales // 3, 2))
+            for_each(fill, tasks, most=max(SHARED_SAMPLES // length, 2))
         else:
             fill(grid.levels)
         return out

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ..array.templates import SHARPEST
 from .coarse import blocks_in_use, take_offset, unsigned, widen
 from .compiler import allocating, helper, inlined, kernel, reordering
 from .simd import bits_of, float_of, fused
@@ -103,14 +102,17 @@ def sum_similarities(
     lengths: np.ndarray,
     levels: np.ndarray,
     out: np.ndarray,
-    tolerances: np.ndarray,
+    inverses: np.ndarray,
     m: int,
     delay: int,
     power: float,
     part: int,
     parts: int,
 ) -> None:
-    """Over the pairs whose first template is number `part` modulo `parts`."""
+    """Over the pairs whose first template is number `part` modulo `parts`.
+
+    `inverses` are those of the tolerances.
+    """
     length = samples.shape[1]
     sums, y, templates = np.empty(length), np.empty(length), np.empty((m + 1, length))
     for row in range(len(samples)):
@@ -122,7 +124,7 @@ def sum_similarities(
             for offset in range(offsets):
                 column = first_column + offset
                 n = take_offset(sums, used, scale, offset, y)
-                inverse = min(1 / tolerances[row, 0, column], SHARPEST)
+                inverse = inverses[row, 0, column]
                 for size in range(m, m + 2):
                     count = _centre_templates(y, n, m, delay, size, inverse, templates)
                     out[row, size - m, column] = _sum_pairs(

@@ -28,12 +28,12 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
         case Patterns() if tally.fields(length, grid) == tally.size:
             out = _zeros(series, tally.size, grid, thresholds.dtype if tally.weighted else np.int32)
             extra = patterns.count_tasks(tally, length, grid.levels) * tally.size * out.itemsize
-            for stack, levels in stacks(series, grid, grid.levels, extra):
+            for stack, levels in stacks(series, grid, grid.levels, out, extra):
                 patterns.fill_histograms(stack, levels, by_row, tally, out)
             return out
         case Moments() if length <= moments.LONGEST:
             out = _zeros(series, tally.fields(length, grid), grid, thresholds.dtype)
-            for stack, levels in stacks(series, grid, grid.levels):
+            for stack, levels in stacks(series, grid, grid.levels, out):
                 moments.find_moments(stack, levels, by_row, tally, out)
             return out
     return array.count(tally, series, grid, thresholds)
@@ -54,7 +54,7 @@ def _limits(tolerances: Array, strict: bool) -> Array:
 def _pair_by_pair(tally: Templates, series: Series, grid: Grid, limits: Array) -> Array:
     out = _zeros(series, templates.fields(tally), grid, np.float64)
     extra = series.samples.shape[1] * out.shape[1] * out.itemsize
-    for stack, levels in stacks(series, grid, grid.levels, extra):
+    for stack, levels in stacks(series, grid, grid.levels, out, extra):
         templates.compare_templates(stack, levels, limits, tally, series.split, out)
     return out
 
@@ -69,7 +69,7 @@ def _matches(tally: Matches, series: Series, grid: Grid, limits: Array) -> Array
     if is_long.any():
         _long_matches(tally, series, grid.levels[is_long], limits, out)
     extra = 0 if tally.delay == 1 else length * 2 * out.itemsize
-    for stack, levels in stacks(series, grid, grid.levels[~is_long], extra):
+    for stack, levels in stacks(series, grid, grid.levels[~is_long], out, extra):
         if tally.delay == 1:
             strips.count_in_strips(stack, levels, limits, m, out)
         else:

@@ -16,8 +16,7 @@ from ..arrays import Array
 from ..series import Series
 from .launch import device_rawkernel, launch, rawkernel
 
-STACK_BYTES = 2**26  # unless the rows are so many that a few levels take more
-LEAST_LEVELS = 4
+STACK_BYTES = 2**26  # or, for a large piece, twice its samples and counts
 MOST_LEVELS = 1024
 
 blocks_in_use = device_rawkernel(grids.blocks_in_use)
@@ -35,38 +34,42 @@ class Stack(NamedTuple):
 
 
 def stacks(
-    series: Series, grid: grids.Grid, levels: np.ndarray, bytes_per_level: int = 0
+    series: Series, grid: grids.Grid, levels: np.ndarray, out: Array, extra_bytes: int = 0
 ) -> Iterator[tuple[Stack, np.ndarray]]:
     """Stacks for some of the grid's levels, each with its own. Each overwrites the one before.
 
-    `bytes_per_level` is what the caller needs besides, for one row.
+    `extra_bytes` is what the caller needs besides, for one row at one level.
     """
     if not len(levels):
         return
     rows, length = series.samples.shape
-    size = rows * (length * series.samples.itemsize + bytes_per_level)
-    height = min(
-        max(STACK_BYTES // size, LEAST_LEVELS if rows > 1 else 1), MOST_LEVELS, len(levels)
-    )
+    allowed = max(STACK_BYTES, 2 * (series.samples.nbytes + out.nbytes))
+    fitting = allowed // (series.samples.nbytes + rows * extra_bytes)
+    height = max(min(fitting, MOST_LEVELS, len(levels), (2**31 - 1) // (rows * length)), 1)
     samples, lengths = cp.ascontiguousarray(series.samples.T), series.lengths.astype(np.int32)
     sums, table = cp.empty(height * length * rows, samples.dtype), cp.asarray(levels)
     for first in range(0, len(levels), height):
-        own = slice(first, first + height)
-        arguments = (samples, table[own], len(levels[own]), length, rows, sums)
+        own, width = slice(first, first + height), int(levels[first - 1, 0]) if first else 0
+        arguments = (samples, table[own], len(levels[own]), length, rows, width, height - 1, sums)
         launch(_add_blocks, (length * rows, 1, 1), *arguments)
         yield Stack(sums, table[own], lengths, length, rows, grid.columns), levels[own]
 
 
 @rawkernel
-def _add_blocks(samples: Any, levels: Any, height: int, length: int, rows: int, sums: Any) -> None:
-    """One thread grows the block that starts at one sample, left to right."""
+def _add_blocks(
+    samples: Any, levels: Any, count: int, length: int, rows: int, width: int, top: int, sums: Any
+) -> None:
+    """One thread grows the block that starts at one sample, left to right.
+
+    Unless `width` is 0, it carries on from blocks of that width, which are at level `top`.
+    """
     start = cp.int32(jit.grid(1))
     if start >= length * rows:
         return
     left = length - start // rows
-    total = samples[start]
-    width = 1
-    for level in range(height):
+    total = sums[top * length * rows + start] if width > 0 else samples[start]
+    width = max(width, 1)
+    for level in range(count):
         while width < min(levels[4 * level], left):
             total += samples[start + width * rows]
             width += 1
