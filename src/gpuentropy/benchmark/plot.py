@@ -2,6 +2,7 @@
 
 import math
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -23,11 +24,11 @@ def draw(report: Report) -> Figure:
     figure = Figure(figsize=(4.6 * columns + 2.4, 3.3 * rows + 0.5), layout="constrained")
     heading = "The GPU leads in the shaded range, transfers included."
     figure.suptitle(heading if report.timed_a_gpu else NO_GPU)
-    legend = {}
+    legend: dict[str, Artist] = {}
     for number, panel in enumerate(panels, 1):
         ax = figure.add_subplot(rows, columns, number)
         _draw_panel(ax, panel, report.timed_a_gpu)
-        legend |= {line.get_label(): line for line in ax.lines}
+        legend |= {str(line.get_label()): line for line in ax.lines}
     if legend:
         figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
     return figure

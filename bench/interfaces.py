@@ -1,0 +1,87 @@
+"""The ways into the library, as contenders for the sweep."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import gpuentropy as ge
+from gpuentropy import cli
+from gpuentropy.benchmark.cases import Case
+from gpuentropy.benchmark.contenders import Contender, Cupy, Jax
+from gpuentropy.estimators import EntropyFeatures
+from gpuentropy.extras import require
+
+
+class TimeFirst(Contender):
+    """NumPy, with the series stored as columns."""
+
+    def send(self, x):
+        return np.ascontiguousarray(x.T).T
+
+
+class EagerJax(Jax):
+    def function(self, feature):
+        return lambda x: feature(x).block_until_ready()
+
+
+class Estimator(Contender):
+    def function(self, feature):
+        return EntropyFeatures({feature.name: feature.options}, backend="numpy").fit_transform
+
+
+class Extract(Contender):
+    def function(self, feature):
+        features, options = {feature.name: feature.options}, {"backend": "numpy", "progress": False}
+        return lambda x: ge.extract(x.ravel(), features, window=x.shape[1], **options)
+
+    def fetch(self, values):
+        return values.iloc[:, 3:].to_numpy()
+
+
+class CommandLine(Extract):
+    """From .npy to Parquet, in this process, so without Python's start-up."""
+
+    def __init__(self):
+        super().__init__()
+        self.folder = TemporaryDirectory()
+        self.source, self.output = (Path(self.folder.name, f) for f in ("x.npy", "out.parquet"))
+
+    def send(self, x):
+        np.save(self.source, x.ravel())
+        return x.shape[1]
+
+    def function(self, feature):
+        command = ["extract", str(self.source), "-f", Case(feature).title, "-o", str(self.output)]
+        command += ["--overwrite", "--quiet", "--backend", "numpy"]
+        return lambda length: cli.main([*command, "--window", str(length)])
+
+    def fetch(self, status):
+        assert status == 0
+        return super().fetch(pd.read_parquet(self.output))
+
+
+class Dask(Contender):
+    def __init__(self):
+        super().__init__()
+        self.dask = require("dask.array", extra="dask")
+
+    def send(self, x):
+        return self.dask.from_array(x, chunks=(-(-len(x) // 2), -1))
+
+    def function(self, feature):
+        return lambda x: feature(x).compute(scheduler="synchronous")
+
+
+INTERFACES = {
+    "numpy": Contender,
+    "time-first": TimeFirst,
+    "cupy": Cupy,
+    "jax-eager": EagerJax,
+    "jax-jit": Jax,
+    "estimator": Estimator,
+    "extract": Extract,
+    "cli": CommandLine,
+    "dask": Dask,
+}

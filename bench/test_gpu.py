@@ -1,0 +1,154 @@
+"""Speed on a GPU, with the data on the device. Absolute times are asserted only on an H100."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import gpuentropy as ge
+from gpuentropy.benchmark.cases import HEADLINE, WINDOW, Case, feature
+from gpuentropy.benchmark.contenders import Cupy, Jax
+from gpuentropy.benchmark.memory import device_peak
+from gpuentropy.benchmark.meter import agree, matches_reference
+
+R = 0.15
+RCMSE, CMWRSLE = (
+    Case(feature(name, **options), batch=32_768, dtype="float32")
+    for name, options in HEADLINE.items()
+)
+
+# The case, and the most microseconds for each of its series.
+TIMES = {
+    "rcmse": (RCMSE, 1.2),
+    "rcmse-float64": (replace(RCMSE, dtype="float64"), 2.3),
+    "rcmse-10000": (replace(RCMSE, length=10_000, batch=8192), 15),
+    "rcmse-one-window": (replace(RCMSE, batch=1), 1000),
+    "cmwrsle": (CMWRSLE, 0.4),
+    "sample-1e6": (Case(feature("sample_entropy", r=R), length=10**6, dtype="float32"), 6000),
+}
+EVERYDAY = {
+    "permutation-3": Case(feature("permutation_entropy"), batch=32_768),
+    "permutation-5": Case(feature("permutation_entropy", m=5), batch=32_768),
+    "dispersion": Case(feature("dispersion_entropy"), batch=32_768),
+    "approximate": Case(feature("approximate_entropy", r=R), batch=1024),
+    "fuzzy": Case(feature("fuzzy_entropy", r=R), batch=1024),
+}
+
+
+@pytest.fixture
+def cupy(gpu):
+    backend = Cupy()
+    yield backend
+    backend.cp.get_default_memory_pool().free_all_blocks()
+
+
+@pytest.fixture
+def jax(gpu):
+    pytest.importorskip("jax")
+    if (backend := Jax()).processor != "gpu":
+        pytest.skip("this JAX has no CUDA plugin")
+    return backend
+
+
+def checked(backend, case, function=None):
+    """A call that waits for the device, and whose answer is the CPU's."""
+    x, function = case.samples(), function or backend.function(case.feature)
+    call = partial(function, backend.send(x))
+    assert matches_reference(case.feature, x, backend.fetch(call()).reshape(len(x), -1))
+    return call
+
+
+def by_arrays(call):
+    with ge.use_kernels(False):
+        return call()
+
+
+@pytest.mark.parametrize("name", TIMES)
+def test_time_on_a_gpu(name, cupy, race, target, not_an_h100):
+    case, most = TIMES[name]
+    (seconds,) = race(checked(cupy, case))
+    target(seconds / case.batch * 1e6, "µs a series", at_most=most, unless=not_an_h100)
+
+
+@pytest.mark.parametrize("name", ["rcmse", "cmwrsle", "sample-1e6"])
+def test_jit_of_vmap_on_a_gpu(name, cupy, jax, race, target):
+    case, _ = TIMES[name]
+    measure = partial(getattr(ge, case.feature.name), **case.feature.options)
+    jitted = jax.jax.jit(jax.jax.vmap(measure))
+    through_jax = checked(jax, case, lambda x: jitted(x).block_until_ready())
+    ours, direct = race(through_jax, checked(cupy, case))
+    target(ours / direct, "of CuPy's time", at_most=1.1)
+
+
+@pytest.mark.parametrize("library", ["cupy", "jax"])
+def test_wrcmse_on_a_gpu(library, request, race, target):
+    backend = request.getfixturevalue(library)
+    weighted = replace(RCMSE, feature=feature("wrcmse", r=R))
+    ours, plain = race(checked(backend, weighted), checked(backend, RCMSE))
+    target(ours / plain, "of RCMSE's time", at_most=1.25)
+
+
+@pytest.mark.parametrize("name", EVERYDAY)
+def test_kernels_on_a_gpu(name, cupy, race, target):
+    call = checked(cupy, replace(EVERYDAY[name], dtype="float32"))
+    assert agree(by_arrays(call).get(), call().get(), "float32")
+    kernels, arrays = race(call, partial(by_arrays, call), rounds=3)
+    target(arrays / kernels, "times array operations", at_least=5)
+
+
+def test_cross_kernels_on_a_gpu(cupy, race, target):
+    def against_the_next(x):
+        return ge.cross_sample_entropy(x[:-1], x[1:], r=R)
+
+    x = replace(RCMSE, batch=1025).samples()
+    call = partial(cupy.function(against_the_next), cupy.send(x))
+    for values in (call(), by_arrays(call)):
+        assert agree(values.get(), against_the_next(x), "float32")
+    kernels, arrays = race(call, partial(by_arrays, call), rounds=3)
+    target(arrays / kernels, "times array operations", at_least=5)
+
+
+@pytest.mark.parametrize("name", ["rcmse", "cmwrsle"])
+def test_memory_of_100_000_overlapping_windows_on_a_gpu(name, cupy, benchmark, target):
+    measure = partial(getattr(ge, name), **HEADLINE[name])
+    x = replace(RCMSE, length=WINDOW + 16 * 99_999, batch=1).samples()[0]
+    view = ge.sliding_windows(cupy.send(x), WINDOW, hop=16)
+    assert len(view) == 100_000
+    expected = measure(ge.sliding_windows(x, WINDOW, hop=16)[::9999])
+    assert agree(measure(view).get()[::9999], expected, "float32")
+    call = partial(cupy.function(measure), view)
+    peak = benchmark.pedantic(device_peak, (cupy.cp, call))
+    target(peak / 1e6, "MB", at_most=300)
+
+
+def test_memory_of_one_long_series_on_a_gpu(cupy, benchmark, target):
+    peak = benchmark.pedantic(device_peak, (cupy.cp, checked(cupy, TIMES["sample-1e6"][0])))
+    target(peak / 1e6, "MB", at_most=300)
+
+
+@pytest.fixture
+def gradient(jax):
+    """The compiled value and gradient of 256 windows, and the windows."""
+    smooth = ge.differentiable(partial(ge.sample_entropy, r=R), value="smooth")
+    function = jax.jax.jit(jax.jax.vmap(jax.jax.value_and_grad(smooth)))
+    x = replace(RCMSE, batch=256).samples()
+    compiled = function.lower(sent := jax.send(x)).compile()
+    on_cpu = function(jax.jax.device_put(x[:2], jax.jax.devices("cpu")[0]))
+    for found, expected in zip(compiled(sent), on_cpu, strict=True):
+        assert_allclose(np.asarray(found)[:2], expected, atol=1e-3 * np.abs(expected).max())
+    return compiled, sent
+
+
+def test_gradient_time_on_a_gpu(gradient, jax, race, target, not_an_h100):
+    compiled, x = gradient
+    (seconds,) = race(lambda: jax.jax.block_until_ready(compiled(x)))
+    target(seconds / len(x) * 1e6, "µs a window", at_most=100, unless=not_an_h100)
+
+
+def test_gradient_memory_on_a_gpu(gradient, benchmark, target):
+    compiled, x = gradient
+    plan = benchmark.pedantic(compiled.memory_analysis)
+    held = plan.temp_size_in_bytes + plan.output_size_in_bytes
+    target(held / len(x) / 1e6, "MB a window", at_most=3)
