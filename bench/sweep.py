@@ -127,7 +127,8 @@ def sweep(names, axes, chosen, budget):
     for name in chosen or (INTERFACES if "interface" in axes else ["numpy"]):
         lineup = Lineup()
         lineup.enter(name, INTERFACES[name], required=bool(chosen))
-        ways |= {name: way for way in lineup.contenders}
+        if lineup.contenders:
+            ways[name] = lineup.contenders[0]
         rivals.absent |= lineup.absent
     for name, peer in PEERS.items():
         rivals.enter(name, peer)
