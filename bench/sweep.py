@@ -117,7 +117,7 @@ def watching_the_array_counter():
         calls.append(True)
         return real(*arguments)
 
-    counter = array.COUNTER._replace(count=count)
+    counter = replace(array.COUNTER, count=count)
     with patch.object(array, "count", count), patch.object(array, "COUNTER", counter):
         yield calls
 

@@ -58,7 +58,8 @@ def test_one_thread(name, signal, peer, race, target):
     theirs = partial(rival.function(case.feature), few)
     ours = partial(getattr(ge, case.feature.name), x, **case.feature.options)
     with ge.use_threads(1), rival.settings("float64"):
-        assert_allclose(rival.computes(case.feature)(few), theirs(), rtol=1e-6)
+        error = 1e-6 + rival.slack(case.feature)
+        assert_allclose(rival.computes(case.feature)(few), theirs(), rtol=error)
         assert_allclose(ours().reshape(len(x), -1)[:: case.batch // rows], case.feature(few))
         mine, its = race(ours, theirs, rounds=2 if case.length > WINDOW else 5)
     figure = (its / len(few)) / (mine / len(x))

@@ -36,6 +36,10 @@ class Contender:
         """The feature whose values `function` gives, or None if there is no such function."""
         return feature
 
+    def slack(self, feature: Feature) -> float:
+        """The relative error that its conventions may add to that of rounding."""
+        return 0
+
     def refusal(self, feature: Feature, length: int) -> str | None:
         """Why series of this length must not be tried, however long the budget."""
         return None

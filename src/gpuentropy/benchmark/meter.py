@@ -18,20 +18,22 @@ SAFE_LENGTH = 1024  # samples; a longer series is tried only after one a quarter
 KERNEL_ALLOWANCE = 10  # budgets for one series, since the kernels are what people came to time
 
 
-def agree(values: np.ndarray, expected: np.ndarray, dtype: str) -> bool:
+def agree(values: np.ndarray, expected: np.ndarray, dtype: str, slack: float = 0) -> bool:
     """In float32 a borderline pair may fall either way, which shows where matches are few."""
-    error = 1e-2 if dtype == "float32" else 1e-6
+    error = slack + (1e-2 if dtype == "float32" else 1e-6)
     return values.shape == expected.shape and np.allclose(
         values, expected, rtol=error, atol=error / 10, equal_nan=True
     )
 
 
-def matches_reference(feature: Feature, x: np.ndarray, values: np.ndarray) -> bool:
+def matches_reference(
+    feature: Feature, x: np.ndarray, values: np.ndarray, slack: float = 0
+) -> bool:
     """Whether a few rows, the first and last among them, agree with the CPU kernels in float64."""
     rows = np.unique(np.linspace(0, len(x) - 1, CHECKED_ROWS).astype(int))
     with use_kernels(True):
         expected = feature(x[rows].astype(np.float64))
-    return len(values) == len(x) and agree(values[rows], expected, x.dtype.name)
+    return len(values) == len(x) and agree(values[rows], expected, x.dtype.name, slack)
 
 
 class Meter:
@@ -91,7 +93,8 @@ class Meter:
         computed = replace(case, feature=contender.computes(case.feature) or case.feature)
         sent, span = contender.send(x), self.budget / 10
         first, values = timed(partial(function, sent))
-        if not matches_reference(computed.feature, x, contender.fetch(values)):
+        slack = contender.slack(case.feature)
+        if not matches_reference(computed.feature, x, contender.fetch(values), slack):
             note = f"with the CPU kernels, at {case.length:,} samples"
             return _result(case, contender, "disagrees", note=note)
 

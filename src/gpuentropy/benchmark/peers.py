@@ -137,6 +137,10 @@ class NeuroKit(Peer):
     }
     dense = ("fuzzy_entropy",)
 
+    def slack(self, feature: Feature) -> float:
+        """Dispersion's σ has divisor N - 1 there, which moves a few samples to the next class."""
+        return 1e-2 if feature.name == "dispersion_entropy" else 0
+
     def nearest(self, feature: Feature) -> Feature:
         if feature.name == "fuzzy_entropy":  # it has only the first power
             return cases.feature(feature.name, **{**feature.options, "power": 1})
