@@ -12,7 +12,7 @@ import argparse
 import math
 import sys
 import warnings
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
@@ -202,8 +202,10 @@ def main():
     parser.add_argument("--top", type=int, default=25, help="cases in each ranking")
     given = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # about undefined values, which are expected
-    with ge.use_threads(1):
-        findings = list(sweep(given.feature, given.axis, given.interface, given.budget))
+    findings = []
+    with ge.use_threads(1), suppress(KeyboardInterrupt):  # Ctrl-C ranks the cases so far
+        for finding in sweep(given.feature, given.axis, given.interface, given.budget):
+            findings.append(finding)
     return report(findings, given.top)
 
 
