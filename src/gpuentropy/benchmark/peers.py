@@ -18,7 +18,7 @@ from .contenders import Contender, Function
 Settings = dict[str, Any]
 
 MATCHING = ("m", "r", "tolerance")
-SLOPES = ("m", "delay", "gamma", "delta")
+SLOPES = ("m", "gamma", "delta")  # with a delay, EntropyHub forms other patterns
 LONGEST_DENSE = 10_000  # samples, for a peer that holds N-by-N matrices: 800 MB each
 NATS_PER_BIT = math.log(2)
 
