@@ -32,14 +32,15 @@ def pytest_terminal_summary(terminalreporter, config):
 
 
 @pytest.fixture(autouse=True)
-def _list_extra_info(request, benchmark):
+def _list_extra_info(request):
     """A benchmark that asserts its own target gets a row for each figure that it notes."""
+    own = "benchmark" in request.fixturenames and "target" not in request.fixturenames
+    noted = request.getfixturevalue("benchmark").extra_info if own else {}
     yield
-    if "target" not in request.fixturenames:
-        for name, figure in benchmark.extra_info.items():
-            figures = figure if isinstance(figure, list) else [figure]
-            text = " to ".join(x if isinstance(x, str) else rounded(x) for x in figures)
-            request.config.stash[ROWS].append((_case(request), f"{name}: {text}", "", ""))
+    for name, figure in noted.items():
+        figures = figure if isinstance(figure, list) else [figure]
+        text = " to ".join(x if isinstance(x, str) else rounded(x) for x in figures)
+        request.config.stash[ROWS].append((_case(request), f"{name}: {text}", "", ""))
 
 
 def _case(request):
