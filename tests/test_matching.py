@@ -48,33 +48,16 @@ def test_shortest_series(backend, options):
     assert_array_equal(backend(ge.match_counts, x, tolerance=1, **options), expected)
 
 
-# Around the CPU scan's 16 lanes, the GPU's strips of 32 - m and chunks of 128, the array counter's
-# 128 diagonals, and the bitsets' blocks of 512, which the wider tolerance reaches.
-@pytest.mark.parametrize(
-    "n",
-    [
-        15,
-        16,
-        17,
-        31,
-        32,
-        33,
-        34,
-        62,
-        63,
-        255,
-        256,
-        257,
-        258,
-        803,
-        1000,
-        1001,
-        1025,
-        1026,
-        1027,
-        1539,
-    ],
-)
+TILE_EDGES = [
+    *(15, 16, 17, 18, 19),  # the CPU's 16 lanes
+    *(31, 32, 33, 34, 62, 63),  # the GPU's strips of 32 - m
+    *(255, 256, 257, 258),  # its chunks of 128, and the array counter's 128 diagonals
+    *(700, 701),  # where the CPU starts to sort
+    *(801, 803, 1025, 1026, 1027, 1539),  # the bitsets' blocks of 512, for the wider tolerance
+]
+
+
+@pytest.mark.parametrize("n", TILE_EDGES)
 def test_lengths_around_tiles(backend, n):
     if backend.emulated and n > 256:
         pytest.skip("too long to emulate, and past every tile of the GPU's")
@@ -87,7 +70,7 @@ def test_lengths_around_tiles(backend, n):
 def all_series_long(monkeypatch):
     from gpuentropy.backends.cuda import stripes
 
-    monkeypatch.setattr(cpu, "SHORT_SERIES", 18)
+    monkeypatch.setattr(cpu, "SHORT_SERIES", 9)
     monkeypatch.setattr(cpu, "LONG_SERIES", 8)
     monkeypatch.setattr(cpu.ranked, "TASK_STEPS", 1)
     monkeypatch.setattr(stripes, "LONG_SERIES", 20)

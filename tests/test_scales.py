@@ -123,6 +123,17 @@ def test_kernels_agree_with_array_operations_on_windows_of_real_size(seed):
     assert_allclose(ge.cmse(x, **options), expected, rtol=1e-13)
 
 
+@pytest.mark.parametrize("way", WAYS + MORE_WAYS, ids=str)
+@pytest.mark.parametrize("n", [4096, 4097, 4120, 9001])  # around the CPU's blocks of 4096 vectors
+def test_patterns_of_long_series(way, n):
+    x = with_gaps(awkward(n)[:2])
+    options = {"scales": [1, 2, 7], "delay": 2, "nan_policy": "omit", **way}
+    for measure in (partial(ge.slope_entropy, weighted=True), ge.permutation_entropy):
+        with ge.use_kernels(False):
+            expected = ge.multiscale(measure, x, **options)
+        assert_allclose(ge.multiscale(measure, x, **options), expected, rtol=1e-12)
+
+
 def test_scales_in_several_stages_and_stacks(backend, monkeypatch):
     from gpuentropy.backends import job
     from gpuentropy.backends.cuda import stack

@@ -83,5 +83,8 @@ def root(x: Array) -> Array:
 
 def magnitude(x: Array) -> Array:
     """An absolute value whose gradient at 0 is 0, so that ties pull neither way."""
-    xp = namespace(x)
-    return x * xp.sign(x) if library(x) == "jax" else xp.abs(x)
+    if library(x) != "jax":
+        return abs(x)
+    from jax import lax
+
+    return x * lax.stop_gradient(lax.sign(x))

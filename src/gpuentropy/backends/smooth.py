@@ -19,7 +19,7 @@ from .job import Job
 from .series import Counter, Series
 from .tallies import Patterns, Tally, Templates
 
-FAR = 1e15  # in place of an infinity, whose gradient would be NaN
+FAR = 1e18  # in place of an infinity, whose gradient would be NaN
 
 
 def counter(temperature: Array) -> Counter:
@@ -51,8 +51,9 @@ def _count(
 
 
 def _closeness(temperature: Array, differences: Array, tolerance: Array) -> Array:
-    distances = jnp.minimum(magnitude(differences) * sharpness(tolerance), FAR)
-    return jax.nn.sigmoid((1 - distances) / temperature)
+    # Capped here rather than pair by pair, which stops XLA from vectorising the gradient.
+    steepness = jnp.minimum(sharpness(tolerance), FAR) / temperature
+    return jax.nn.sigmoid(1 / temperature - magnitude(differences) * steepness)
 
 
 def _histograms(tally: Patterns, coarse: Coarse) -> Array:

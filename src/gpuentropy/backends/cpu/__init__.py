@@ -21,7 +21,7 @@ from .ranked import count_long, count_ranked
 from .rounded import count_rounded
 from .similarities import sum_similarities
 
-SHORT_SERIES = 1000  # points up to which comparing every pair beats sorting
+SHORT_SERIES = 350  # comparing every pair beats sorting up to m times this many points
 LONG_SERIES = 30_000  # points from which the cores share the matching of one series
 TASK_SECONDS = 0.05
 
@@ -60,8 +60,9 @@ def _matches(tally: Matches | Neighbours, launch: Launch, tolerances: np.ndarray
     # The default m has kernels of its own, a third faster. All the others share theirs.
     lags = (0, delay, 2 * delay) if tally.m == 2 else np.arange(tally.m + 1) * delay
 
-    if meet == PAIRS and not series.gaps and length // grid.scales[-1] <= SHORT_SERIES:
-        launch(count_rounded, out, tolerances, lags, SHORT_SERIES, not grid.rescale)
+    short = SHORT_SERIES * min(tally.m, 20)
+    if meet == PAIRS and not series.gaps and length // grid.scales[-1] <= short:
+        launch(count_rounded, out, tolerances, lags, short, not grid.rescale)
         if tolerances.max() < 0:
             return out
     options = (lags, meet, series.split)

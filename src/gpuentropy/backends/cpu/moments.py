@@ -3,23 +3,12 @@
 import numpy as np
 
 from ..series import PEAK
-from .coarse import blocks_in_use, take_offset, widen
-from .compiler import helper, kernel, reordering
+from .coarse import blocks_in_use, extremes, signed, take_offset, widen
+from .compiler import inlined, kernel, reordering
 from .simd import bits_of, float_of
 
-SIZE_BITS = 2**63 - 1  # without its sign, a float's bits sort as its size does
-EXPONENT_BITS = 0x7FF << 52  # all set for NaN and the infinities
+EXPONENT_BITS = 0x7FF << 52
 LEAST_SIZE = float(np.finfo(np.float64).tiny) * PEAK
-
-
-@helper
-def _peak_bits(y: np.ndarray, n: int) -> int:
-    """The bits of the largest finite |y|. A maximum of integers vectorises; one of floats won't."""
-    most = 0
-    for i in range(n):
-        bits = bits_of(y[i]) & SIZE_BITS
-        most = max(most, bits if bits < EXPONENT_BITS else 0)
-    return most
 
 
 @reordering
@@ -59,6 +48,31 @@ def _size_sums(y: np.ndarray, n: int) -> tuple[float, float]:
     return sizes, roots
 
 
+@reordering
+def _scale(signal: np.ndarray, factor: float, y: np.ndarray) -> float:
+    """Write y = factor * signal, and return its sum."""
+    total = 0.0
+    for i in range(len(y)):
+        y[i] = signal[i] * factor
+        total += y[i]
+    return total
+
+
+@reordering
+def _squares(y: np.ndarray, mean: float) -> float:
+    total = 0.0
+    for i in range(len(y)):
+        total += (y[i] - mean) * (y[i] - mean)
+    return total
+
+
+@inlined
+def _unit(low: float, high: float) -> float:
+    """The power of two that takes a signal's size to about PEAK."""
+    size = float_of(bits_of(max(-low, high)) & EXPONENT_BITS)
+    return max(size, LEAST_SIZE) / PEAK if size else 1.0
+
+
 @kernel
 def prepare_rows(
     x: np.ndarray, omit: bool, samples: np.ndarray, lengths: np.ndarray, described: np.ndarray
@@ -69,21 +83,27 @@ def prepare_rows(
     """
     n, gaps = x.shape[1], False
     for row in range(len(x)):
-        signal, y = x[row], samples[row]
-        size = float_of(_peak_bits(signal, n) & EXPONENT_BITS)
-        unit = max(size, LEAST_SIZE) / PEAK if size else 1.0
-        inverse = 1 / unit
-        for i in range(n):
-            y[i] = signal[i] * inverse if np.isfinite(signal[i]) else np.nan
-        mean, count = _mean(y, n)
-        length = n if omit or count == n else 0
-        while length and np.isnan(y[length - 1]):
-            length -= 1
+        signal, y, length = x[row], samples[row], n
+        low, high = extremes(signal, n)
+        unit = _unit(low, high)
+        mean = _scale(signal, 1 / unit, y) / n
+        if np.isfinite(mean):
+            variance = _squares(y, mean) / n
+        else:  # once more, around the gaps
+            for i in range(n):
+                y[i] = signal[i] if omit and np.isfinite(signal[i]) else np.nan
+            while length and np.isnan(y[length - 1]):
+                length -= 1
+            low, high = extremes(y, n)
+            unit = _unit(low, high) if length else 1.0
+            _scale(y, 1 / unit, y)
+            mean, count = _mean(y, n)
+            variance = _central_sums(y, n, mean)[0] / count
+            gaps |= count < length
         lengths[row], described[0, row, 0, 0] = length, unit
-        gaps |= count < length
         if length:
             described[2, row, 0, 0] = mean
-            described[3, row, 0, 0] = np.sqrt(_central_sums(y, n, mean)[0] / count)
+            described[3, row, 0, 0] = np.sqrt(variance) if low < high else 0
     return gaps
 
 
@@ -99,7 +119,7 @@ def moments(
     """The origins of float64 series are 0, so none are taken."""
     sums, y = np.empty(samples.shape[1]), np.empty(samples.shape[1])
     for row in range(len(samples)):
-        width = 0
+        width = signed(0)
         for level in range(len(levels)):
             scale, offsets, trim, first_column = levels[level]
             width = widen(samples[row], sums, width, scale)
@@ -117,5 +137,6 @@ def moments(
                     out[row, 2, column], out[row, 3, column] = cubes / count, fourths / count
                 if amplitude:
                     sizes, roots = _size_sums(y, n)
+                    low, high = extremes(y, n)
                     out[row, -3, column], out[row, -2, column] = sizes / count, roots / count
-                    out[row, -1, column] = float_of(_peak_bits(y, n))
+                    out[row, -1, column] = max(-low, high)

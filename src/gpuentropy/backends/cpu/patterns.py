@@ -1,7 +1,8 @@
 """The kernel that fills pattern histograms.
 
-Each step is a simple pass over a whole series, so that it vectorises for any m. Where the offsets
-of a scale share their cut points, they take each pass together, interleaved as in the moving sums.
+Each step is a simple pass over a block of the series, so that it vectorises for any m. Where the
+offsets of a scale share their cut points, they take each pass together, interleaved as they are
+in the moving sums.
 """
 
 import numpy as np
@@ -11,6 +12,8 @@ from .compiler import helper, inlined, kernel
 
 SAMPLES, DIFFERENCES, ORDER = range(3)
 COMPARE = {"samples": SAMPLES, "differences": DIFFERENCES, "order": ORDER}
+BLOCK = 4096  # vectors at a time, so that the passes stay in the cache
+COPIES = 4
 GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)  # for Fibonacci hashing
 
 
@@ -46,6 +49,11 @@ def _order_codes(
     y: np.ndarray, count: int, m: int, lag: int, lower: np.ndarray, codes: np.ndarray
 ) -> None:
     """From the last digit to the first. `lower` counts the next k samples below each sample."""
+    if m == 3:  # in one pass, for the default
+        for i in range(count):
+            a, b, c = y[i], y[unsigned(i + lag)], y[unsigned(i + 2 * lag)]
+            codes[i] = 2 * (b < a) + 2 * (c < a) + (c < b)
+        return
     for i in range(count + (m - 2) * lag):
         lower[i] = 0
     for i in range(count):
@@ -98,17 +106,45 @@ def _renumber(
 
 
 @inlined
-def _scatter(
-    codes: np.ndarray, weights: np.ndarray, count: int, lanes: int, out: np.ndarray, column: int
+def _scatter_lanes(
+    codes: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    lanes: int,
+    phase: int,
+    out: np.ndarray,
+    column: int,
 ) -> None:
-    if lanes == 1:
-        for i in range(count):
-            out[unsigned(codes[i]), unsigned(column)] += weights[i]
-        return
-    for first in range(0, count, lanes):
+    """Vector i goes (phase + i) % lanes past the given column."""
+    for i in range(min(lanes - phase, count)):
+        out[unsigned(codes[i]), unsigned(column + phase + i)] += weights[i]
+    for first in range(lanes - phase, count, lanes):
         for lane in range(min(lanes, count - first)):
             i = unsigned(first + lane)
             out[unsigned(codes[i]), unsigned(column + lane)] += weights[i]
+
+
+@inlined
+def _scatter_one(
+    codes: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    copies: np.ndarray,
+    out: np.ndarray,
+    column: int,
+) -> None:
+    """All go to one column. With few bins, through copies, or each add awaits the last."""
+    bins = len(out)
+    if 8 * COPIES * bins > count:
+        for i in range(count):
+            out[unsigned(codes[i]), unsigned(column)] += weights[i]
+        return
+    for slot in range(COPIES * bins):
+        copies[slot] = 0
+    for i in range(count):
+        copies[unsigned(COPIES * codes[i] + (i & (COPIES - 1)))] += weights[i]
+    for slot in range(COPIES * bins):
+        out[slot // COPIES, column] += copies[slot]
 
 
 @kernel
@@ -128,22 +164,26 @@ def fill_histograms(
 ) -> None:
     """`shape` is (m, delay, what to compare, closed cuts), and `integer` can hold any code."""
     m, delay, compare, closed = shape
-    size, radix = samples.shape[1], cuts.shape[1] + 1
+    length, radix = samples.shape[1], cuts.shape[1] + 1
+    overlap = ((m - 1) * delay + 1) * levels[-1, 0]
+    block = length if sparse else max(BLOCK, 8 * overlap)  # sparse bins are numbered in one go
+    size = min(block + overlap, length)
     sums, points, spare, weights = np.empty(size), np.empty(size), np.empty(size), np.ones(size)
     symbols, codes = np.empty(size, integer), np.empty(size, integer)
     known, slots = np.empty(size * sparse, integer), np.empty(3 * out.shape[1] * sparse, np.int64)
-    seen = 0
-    for row in range(len(samples)):
-        width = 0
+    seen, blocks = 0, (length + block - 1) // block
+    for task in range(len(samples) * blocks):
+        row, start, width = task // blocks, task % blocks * block, signed(0)
         for level in range(len(levels)):
             scale, offsets, trim, first_column = levels[level]
-            width = widen(samples[row], sums, width, scale)
-            used = blocks_in_use(lengths[row], scale, trim)
+            width = widen(samples[row, start : start + size], sums, width, scale)
+            used = blocks_in_use(lengths[row], scale, trim) - start
+            used = min(used, block + (m - 1) * delay * scale)  # for the vectors that start here
             lanes = signed(offsets if interleave else 1)
             for offset in range(0, offsets, lanes):
                 y, n, column = sums, used, first_column + offset
                 if lanes < scale:
-                    y, n = points, take_offset(sums, used, scale, offset, points)
+                    y, n = points, take_offset(sums, used, scale, (offset - start) % scale, points)
                 lag = lanes * delay
                 count = n - (m - 1) * lag
                 if count <= 0:
@@ -171,4 +211,7 @@ def fill_histograms(
                         for slot in range(len(slots)):
                             slots[slot] = -1
                     seen = _renumber(codes, count, known, slots, seen)
-                _scatter(codes, weights, count, lanes, out[row], column)
+                if lanes == 1:
+                    _scatter_one(codes, weights, count, spare, out[row], column)
+                else:
+                    _scatter_lanes(codes, weights, count, lanes, start % lanes, out[row], column)

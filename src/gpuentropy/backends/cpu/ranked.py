@@ -56,7 +56,7 @@ def count_ranked(
     ranking, table = new_ranking(size, span), new_table(size, len(lags) - 1)
     room = _new_boxes(size, len(lags) - 1)
     for row in range(len(samples)):
-        width = 0
+        width = signed(0)
         for level in range(len(levels)):
             scale, offsets, trim, first_column = levels[level]
             width = widen(samples[row], sums, width, scale)

@@ -143,7 +143,7 @@ def count_rounded(
     room = np.zeros((5, size + BITS * levels[-1, 1] + 2 * LANES), np.int16)
     scratch = Scratch(room[0], room[1], room[2], room[3], room[4])
     for row in range(len(samples)):
-        width = 0
+        width = signed(0)
         for level in range(len(levels)):
             scale, offsets, trim, first_column = levels[level]
             if size // scale > longest:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .coarse import blocks_in_use, take_offset, unsigned, widen
+from .coarse import blocks_in_use, signed, take_offset, unsigned, widen
 from .compiler import allocating, helper, inlined, kernel, reordering
 from .simd import bits_of, float_of, fused
 
@@ -116,7 +116,7 @@ def sum_similarities(
     length = samples.shape[1]
     sums, y, templates = np.empty(length), np.empty(length), np.empty((m + 1, length))
     for row in range(len(samples)):
-        width = 0
+        width = signed(0)
         for level in range(len(levels)):
             scale, offsets, trim, first_column = levels[level]
             width = widen(samples[row], sums, width, scale)
