@@ -5,14 +5,15 @@ loops abort when Python threads call them.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
-from threading import Event
+from threading import Event, Thread
 from typing import TypeVar
 
 from .settings import thread_count
 
 Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
@@ -22,6 +23,22 @@ def checkpoint() -> None:
     abandoned = _abandoned.get()
     if abandoned is not None and abandoned.is_set():
         raise CancelledError
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Make one long call into a kernel. After Ctrl-C, it is left to finish unobserved."""
+    result: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    while not wait([result], timeout=0.05).done:
+        checkpoint()
+    return result.result()
 
 
 def for_each(work: Callable[[Task], object], tasks: Sequence[Task], most: int = 2**16) -> None:

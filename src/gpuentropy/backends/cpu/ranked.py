@@ -1,10 +1,11 @@
 """Kernels that count matching templates through their ranks, for any length and any tally."""
 
+from functools import partial
 from threading import Lock
 
 import numpy as np
 
-from ..threads import for_each
+from ..threads import for_each, interruptibly
 from .boxes import BLOCK, NEIGHBOURS, PAIRS, Boxes, count_in_boxes, find_boxes, new_boxes
 from .coarse import Lags, blocks_in_use, signed, take_offset, widen
 from .compiler import allocating, helper, inlined, kernel
@@ -13,6 +14,7 @@ from .scan import NEVER, new_table, scan_band
 
 WIDE_BAND = 400  # candidates for each template, above which bitsets overtake the scan
 TASK_STEPS = 2**21  # visits of a box's coordinate to a block: about 10 ms
+SLOW_TO_RANK = 2_000_000  # points that take a noticeable part of a second
 
 _new_boxes = allocating(new_boxes)
 
@@ -109,7 +111,8 @@ def count_long(
 ) -> tuple[float, float]:
     """One long series, in tasks that share the cores and are short enough for Ctrl-C."""
     room = new_boxes(len(y), len(lags) - 1)
-    gap, count, found = _find_long_boxes(y, tolerance, lags, meet, split, room)
+    find = partial(_find_long_boxes, y, tolerance, lags, meet, split, room)
+    gap, count, found = interruptibly(find) if len(y) > SLOW_TO_RANK else find()
     boxes = room.boxes[:found]
     lows, highs = (np.ascontiguousarray(boxes[:, 0, end]) for end in (0, 1))
     band = (highs.sum(dtype=float) - lows.sum(dtype=float)) / max(count, 1)
