@@ -88,6 +88,16 @@ def test_reference_scores(shared_data, layers, search, method):
     assert_array_equal(leaves, data[f"leaves_{layers}"])
 
 
+@pytest.mark.parametrize("search", ["exhaustive", "top-down"])
+@pytest.mark.parametrize(("count", "width"), [(300, 20), (1500, 3)])
+@pytest.mark.parametrize("spread", [1, 1e-4])  # at the second, float32 cannot tell rows apart
+def test_predictions_are_the_highest_scores(search, count, width, spread):
+    rng = np.random.default_rng(0)
+    X, y = 1 + spread * rng.normal(size=(count + 1000, width)), rng.integers(4, size=count)
+    model = Classifier(16, search=search).fit(X[:count], y)
+    assert_array_equal(model.predict(X[count:]), model.decision_function(X[count:]).argmax(axis=1))
+
+
 def test_the_k_d_tree_picks_the_highest_score_and_the_first_of_equals():
     X, y = clusters(1500, width=3)
     model = Classifier(20).fit(np.vstack([X, X[:500]]), np.append(y, (y[:500] + 1) % 3))

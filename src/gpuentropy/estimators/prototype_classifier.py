@@ -9,7 +9,14 @@ from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from ..checks import one_of, whole
 from .prototype_kernels import NONE, grow, unit_rows
-from .prototype_search import exhaustive_classes, exhaustive_distances, top_down_distances
+from .prototype_search import (
+    Search,
+    exhaustive_classes,
+    exhaustive_search,
+    nearest_classes,
+    squared_distances,
+    top_down_search,
+)
 
 SEARCHES = ("exhaustive", "top-down")
 MOST_LAYERS = 50  # the next radii are smaller than a unit vector's rounding error
@@ -75,15 +82,17 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         For two classes it is the second's score less the first's, as scikit-learn requires.
         """
         rows = self._checked_rows(X)
-        search = self._top_down if self._searches_top_down() else self._exhaustive
-        scores = np.exp(-search(rows))
+        search = (
+            self._top_down() if self._searches_top_down() else exhaustive_search(*self._leaves())
+        )
+        scores = np.exp(-squared_distances(search, rows, len(self.classes_)))
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The label with the highest score, for each row."""
         rows = self._checked_rows(X)
         if self._searches_top_down():
-            return self.classes_[self._top_down(rows).argmin(axis=1)]
+            return self.classes_[nearest_classes(self._top_down(), rows)]
         return self.classes_[exhaustive_classes(rows, *self._leaves())]
 
     def _learn(self, X: Any, y: Any, classes: Any, *, afresh: bool) -> Self:
@@ -138,12 +147,9 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         last = self.layers_ == self.layers_.max()
         return self.prototypes_[last], self.prototype_classes_[last], len(self.classes_)
 
-    def _exhaustive(self, rows: np.ndarray) -> np.ndarray:
-        return exhaustive_distances(rows, *self._leaves())
-
-    def _top_down(self, rows: np.ndarray) -> np.ndarray:
+    def _top_down(self) -> Search:
         families, trees = self._families(self.classes_), self.prototype_classes_
-        return top_down_distances(rows, self.prototypes_, families, trees, len(self.classes_))
+        return top_down_search(self.prototypes_, families, trees, len(self.classes_))
 
 
 def _ancestry(families: np.ndarray, class_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

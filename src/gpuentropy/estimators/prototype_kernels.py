@@ -30,10 +30,15 @@ def _scale(points: np.ndarray, i: int, result: np.ndarray) -> None:
         result[i, feature] = points[i, feature] * factor
 
 
-@kernel
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Each row at unit length, however large or small it is."""
     result = np.empty_like(rows)
+    _fill_unit_rows(rows, result)
+    return result
+
+
+@kernel
+def _fill_unit_rows(rows: np.ndarray, result: np.ndarray) -> None:
     for i in range(len(rows)):
         size = _size(rows, i)
         if 1e-100 < size < 1e100 or size == 0:
@@ -42,7 +47,6 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
             for feature in range(rows.shape[1]):
                 result[i, feature] = rows[i, feature] / min(size, 1e308)
             _scale(result, i, result)
-    return result
 
 
 @reordering
@@ -103,39 +107,39 @@ def grow(
 def keep_nearer(
     least: np.ndarray, products: np.ndarray, squares: np.ndarray, leaf_classes: np.ndarray
 ) -> None:
-    """Lower `least`, (classes, rows), to |p|² − 2u·p, given u·p as (leaves, rows) and each |p|²."""
+    """Lower `least`, (classes, rows), to |p|² − 2u·p, given 2u·p as (leaves, rows) and |p|²."""
     for leaf in range(len(products)):
         tree, square = leaf_classes[leaf], squares[leaf]
         for i in range(products.shape[1]):
-            least[tree, i] = min(least[tree, i], square - 2 * products[leaf, i])
+            least[tree, i] = min(least[tree, i], square - products[leaf, i])
 
 
 @kernel
 def descend(
     rows: np.ndarray,
-    class_count: int,
     starts: np.ndarray,
     prototypes: np.ndarray,
     children: np.ndarray,
-) -> np.ndarray:
-    """(rows, classes): the squared distance to the leaf that nearest children lead to.
+    slack: float,
+    distances: np.ndarray,
+) -> None:
+    """Fill (classes, rows) with the squared distance to the leaf that nearest children lead to.
 
     Here nodes are sorted by family, family f begins at `starts[f]`, and `children` is the family
-    that each node leads to.
+    that each node leads to. A distance is NaN if the two best children were within `slack`.
     """
-    distances = np.empty((len(rows), class_count))
-    for tree in range(class_count):
+    for tree in range(len(distances)):
         for i in range(len(rows)):
-            family, least = tree, np.inf
+            family, least, sure = tree, np.inf, True
             while starts[family] < starts[family + 1]:
-                nearest, least = starts[family], np.inf
+                nearest, least, second = starts[family], np.inf, np.inf
                 for sibling in range(starts[family], starts[family + 1]):
                     distance = _squared_distance(rows, i, prototypes, sibling)
+                    second = min(second, max(distance, least))
                     if distance < least:
                         nearest, least = sibling, distance
-                family = children[nearest]
-            distances[i, tree] = least
-    return distances
+                family, sure = children[nearest], sure and second - least >= slack
+            distances[tree, i] = least if sure else np.nan
 
 
 @kernel
@@ -146,11 +150,13 @@ def descend_together(
     products: np.ndarray,
     squares: np.ndarray,
     steps: np.ndarray,
+    slack: float,
 ) -> None:
     """As `keep_nearer`, but offer each node only to the rows that have reached its family.
 
     Nodes come in order of family, each with a row of `steps`. For each (class, row), `current` is
     the family that it is choosing from, and `chosen` the one that its best node so far leads to.
+    That is NONE if the two best are less than `slack` apart.
     """
     for node in range(len(products)):
         tree, family, children, is_eldest = steps[node]
@@ -160,7 +166,8 @@ def descend_together(
                 here[i] = onward[i]
                 best[i] = np.inf if onward[i] == family else best[i]
         for i in range(len(best)):  # no branches, so that it vectorises
-            distance = square - 2 * products[node, i]
-            nearer = (here[i] == family) & (distance < best[i])
+            distance = square - products[node, i]
+            offered = here[i] == family
+            nearer, close = offered & (distance < best[i]), abs(distance - best[i]) < slack
             best[i] = distance if nearer else best[i]
-            onward[i] = children if nearer else onward[i]
+            onward[i] = NONE if offered & close else children if nearer else onward[i]

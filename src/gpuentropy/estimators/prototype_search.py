@@ -9,27 +9,30 @@ from threadpoolctl import ThreadpoolController
 
 from ..backends.settings import thread_count
 from ..backends.threads import for_each
-from .prototype_kernels import descend, descend_together, keep_nearer, unit_rows
+from .prototype_kernels import NONE, descend, descend_together, keep_nearer, unit_rows
 
-ROWS_A_TASK = 1024
-NODES_A_PRODUCT = 64  # with the rows of a task, a block that stays in the cache
+ROWS_A_TASK = 2048
+NODES_A_PRODUCT = 128  # with the rows of a task, a block that stays in the cache
+
+# (directions, slack) -> squared distances as (classes, rows), in the directions' precision.
+# One that depends on a choice between nodes less than `slack` apart is NaN.
+Search = Callable[[np.ndarray, float], np.ndarray]
 
 _thread_pools = cache(ThreadpoolController)
 
 
-def exhaustive_distances(
-    rows: np.ndarray, leaves: np.ndarray, leaf_classes: np.ndarray, class_count: int
-) -> np.ndarray:
-    """(rows, classes): the squared distance to the class's nearest leaf, or inf if it has none."""
-    squares = np.vecdot(leaves, leaves)  # 1, but for the prototype of a row of zeros
+def exhaustive_search(leaves: np.ndarray, leaf_classes: np.ndarray, class_count: int) -> Search:
+    """For each class's nearest leaf. A class that has none is at an infinite distance."""
+    in_precision = _operands(leaves)
 
-    def search(directions: np.ndarray) -> np.ndarray:
-        least = np.full((class_count, len(directions)), np.inf)
+    def search(directions: np.ndarray, slack: float) -> np.ndarray:
+        doubled, squares = in_precision(directions.dtype)
+        least = np.full((class_count, len(directions)), np.inf, directions.dtype)
         for block in _slices(len(leaves), NODES_A_PRODUCT):
-            keep_nearer(least, leaves[block] @ directions.T, squares[block], leaf_classes[block])
+            keep_nearer(least, doubled[block] @ directions.T, squares[block], leaf_classes[block])
         return _completed(least, directions)
 
-    return _in_batches(search, rows, class_count)
+    return search
 
 
 def exhaustive_classes(
@@ -37,8 +40,8 @@ def exhaustive_classes(
 ) -> np.ndarray:
     """The class of each row's nearest leaf."""
     # A k-d tree pays once it has many leaves for its dimension, and many rows to serve.
-    if rows.shape[1] > 15 or len(leaves) < 200 * rows.shape[1] or len(rows) < ROWS_A_TASK:
-        return exhaustive_distances(rows, leaves, leaf_classes, class_count).argmin(axis=1)
+    if rows.shape[1] > 15 or len(leaves) < 200 * rows.shape[1] or len(rows) < 1000:
+        return nearest_classes(exhaustive_search(leaves, leaf_classes, class_count), rows)
     # A leaf that several classes share goes to the first, as it does above.
     by_class = np.argsort(leaf_classes)
     distinct, first = np.unique(leaves[by_class], axis=0, return_index=True)
@@ -46,10 +49,10 @@ def exhaustive_classes(
     return leaf_classes[by_class[first]][nearest]
 
 
-def top_down_distances(
-    rows: np.ndarray, prototypes: np.ndarray, families: np.ndarray, trees: np.ndarray, count: int
-) -> np.ndarray:
-    """(rows, classes): the squared distance to the leaf reached by following nearest children.
+def top_down_search(
+    prototypes: np.ndarray, families: np.ndarray, trees: np.ndarray, count: int
+) -> Search:
+    """For the leaf reached by following nearest children.
 
     `trees` is each prototype's class, of which there are `count`.
     """
@@ -64,43 +67,75 @@ def top_down_distances(
     nodes = nodes[np.argsort(families[nodes], kind="stable")]
     prototypes, families, children = prototypes[nodes], families[nodes], onward[count + nodes]
 
-    if len(nodes) > 100 * rows.shape[1]:
+    if len(nodes) > 100 * prototypes.shape[1]:
         starts = np.searchsorted(families, np.arange(len(sizes) + 1))
-        return _in_batches(lambda u: descend(u, count, starts, prototypes, children), rows, count)
+
+        def row_by_row(directions: np.ndarray, slack: float) -> np.ndarray:
+            least = np.empty((count, len(directions)))
+            descend(directions.astype(np.float64), starts, prototypes, children, slack, least)
+            return least
+
+        return row_by_row
 
     # In small trees, measuring every node by matrix products beats finding which ones to measure.
     steps = np.column_stack([trees[nodes], families, children, np.diff(families, prepend=-1) > 0])
-    squares = np.vecdot(prototypes, prototypes)
+    in_precision, steps = _operands(prototypes), steps.astype(np.int32)
 
-    def search(directions: np.ndarray) -> np.ndarray:
-        least = np.full((count, len(directions)), np.inf)
-        chosen = np.repeat(np.arange(count)[:, None], len(directions), axis=1)
-        current = np.empty_like(chosen)
+    def search(directions: np.ndarray, slack: float) -> np.ndarray:
+        doubled, squares = in_precision(directions.dtype)
+        least = np.full((count, len(directions)), np.inf, directions.dtype)
+        chosen = np.repeat(np.arange(count, dtype=np.int32)[:, None], len(directions), axis=1)
+        current, slack = np.empty_like(chosen), least.dtype.type(slack)
         for block in _slices(len(nodes), NODES_A_PRODUCT):
-            products = prototypes[block] @ directions.T
-            descend_together(least, current, chosen, products, squares[block], steps[block])
+            products = doubled[block] @ directions.T
+            descend_together(least, current, chosen, products, squares[block], steps[block], slack)
+        least[chosen == NONE] = np.nan
         return _completed(least, directions)
 
-    return _in_batches(search, rows, count)
+    return search
+
+
+def squared_distances(search: Search, rows: np.ndarray, class_count: int) -> np.ndarray:
+    """(rows, classes)."""
+    return _in_batches(lambda u: search(u, 0.0).T, rows, np.empty((len(rows), class_count)))
+
+
+def nearest_classes(search: Search, rows: np.ndarray) -> np.ndarray:
+    """In float32, which is twice as fast, and again in float64 where rounding might decide."""
+    slack = 8 * (rows.shape[1] + 4) * float(np.finfo(np.float32).eps)
+
+    def classify(directions: np.ndarray) -> np.ndarray:
+        rough = search(directions.astype(np.float32), slack)
+        contenders = rough <= rough.min(axis=0) + slack  # none, if there is a NaN
+        classes, unsure = contenders.argmax(axis=0), contenders.sum(axis=0) != 1
+        if unsure.any():
+            classes[unsure] = search(directions[unsure], 0.0).argmin(axis=0)
+        return classes
+
+    return _in_batches(classify, rows, np.empty(len(rows), np.intp))
+
+
+def _operands(points: np.ndarray) -> Callable[[np.dtype], tuple[np.ndarray, np.ndarray]]:
+    """2p and |p|² in either precision. |p|² is 1, but for the prototype of a row of zeros."""
+    doubled, squares = 2 * points, np.vecdot(points, points)
+    return cache(lambda dtype: (doubled.astype(dtype), squares.astype(dtype)))
 
 
 def _completed(least: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """|u − p|² as (rows, classes), from |p|² − 2u·p as (classes, rows)."""
+    """|u − p|² from |p|² − 2u·p."""
     least += np.vecdot(directions, directions)
-    return np.maximum(least, 0, out=least).T
+    return np.maximum(least, 0, out=least)
 
 
 def _in_batches(
-    search: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, class_count: int
+    function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, out: np.ndarray
 ) -> np.ndarray:
-    distances = np.empty((len(rows), class_count))
-
     def fill(batch: slice) -> None:
-        distances[batch] = search(unit_rows(rows[batch]))
+        out[batch] = function(unit_rows(rows[batch]))
 
     with _thread_pools().limit(limits=1, user_api="blas"):  # the batches fill the cores already
         for_each(fill, _slices(len(rows), ROWS_A_TASK))
-    return distances
+    return out
 
 
 def _slices(count: int, size: int) -> list[slice]:
