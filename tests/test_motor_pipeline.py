@@ -126,6 +126,13 @@ def test_the_papers_pipeline_on_bearings(bearings):
     assert scores.mean() >= 0.99  # and enough of them that the draw hardly matters
 
 
+def test_the_papers_pipeline_with_the_normal_bearing_left_at_48_khz(shared_data):
+    data = np.load(shared_data / "cwru_2hp.npz")
+    windows, labels = data["signals"].reshape(500, 2048), np.repeat(data["labels"], 50)
+    assert accuracies(papers_pipeline(), windows, labels, 200).mean() >= 0.99
+    assert accuracies(recommended_pipeline(), windows, labels, 20).min() == 1
+
+
 def test_the_recommended_pipeline_on_bearings(bearings):
     assert accuracies(recommended_pipeline(), *bearings, 20).min() == 1
 

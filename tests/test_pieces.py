@@ -60,6 +60,20 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize(
+    "measure", [ge.wrcmse, ge.approximate_entropy, ge.fuzzy_entropy, ge.cmwrsle]
+)
+def test_kernels_keep_no_memory(measure):
+    x = noise(8, 1000)
+    measure(x)
+    tracemalloc.start()
+    for _ in range(10):
+        measure(x)
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < x.nbytes
+
+
 def test_an_overlapping_view_is_not_copied():
     windows = ge.sliding_windows(noise(2, 12_000), 2048, hop=1)
     ge.permutation_entropy(windows[0, :2])

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .backends import cost
 from .backends.arrays import Array, namespace
 from .measures import registry
 from .measures.approximate import approximate_entropy
@@ -88,13 +89,9 @@ class Feature:
 
     def seconds(self, length: int) -> float:
         """A rough guess at what one series costs one CPU core, for sizing batches and jobs."""
-        scales = self.scales or [1]
-        seconds = 1e-7 + 3e-9 * length * len(scales)
-        if not self.matches_templates:
-            return seconds
-        pairs = sum(length**2 / 2 / scale for scale in scales)
-        quick = FEATURES[self.name] not in (fuzzy_entropy, wmse)
-        return 4 * seconds + pairs * (1e-11 if quick else 2e-9)
+        slow = FEATURES[self.name] in (fuzzy_entropy, wmse)
+        per_pair = (cost.SIMILARITY if slow else cost.MATCH) if self.matches_templates else 0
+        return cost.seconds_per_series(length, self.scales or [1], per_pair)
 
     def __call__(self, windows: Array) -> Array:
         """(rows, time) -> (rows, columns), in the windows' library."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import array, cpu, settings
 from .arrays import Array, working_dtype
-from .cpu.launch import seconds_per_row
+from .cost import seconds_per_row
 from .job import Job
 from .pieces import Batch, batch_shape, cut, values_per_row
 from .threads import for_each

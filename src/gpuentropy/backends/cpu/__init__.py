@@ -9,12 +9,13 @@ import numpy as np
 from .. import array
 from ..array.coarse import moving_sums
 from ..array.templates import sharpness
+from ..cost import seconds_per_row
 from ..grid import Grid, blocks_in_use
 from ..series import Counter, Series
 from ..tallies import CrossMatches, Matches, Moments, Neighbours, Patterns, Similarities, Tally
 from ..threads import for_each
 from .boxes import CROSS, NEIGHBOURS, PAIRS
-from .launch import Launch, seconds_per_row
+from .launch import Launch
 from .moments import moments, prepare_rows
 from .patterns import COMPARE, fill_histograms
 from .ranked import count_long, count_ranked

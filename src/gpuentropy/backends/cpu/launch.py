@@ -5,23 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..cost import seconds_per_row
 from ..grid import Grid
 from ..series import Series
-from ..tallies import Matches, Neighbours, Tally, Templates
+from ..tallies import Tally
 from ..threads import for_each
 
 SHARED_SECONDS = 2e-3  # for a row, from which the cores share its scales
 SHARED_SAMPLES = 2**22  # for all of them together, since each needs its own working arrays
-
-
-def seconds_per_row(tally: Tally, grid: Grid, length: int) -> float:
-    """A rough guess, for sizing tasks."""
-    seconds = 3e-9 * length * len(grid.scales)
-    if not isinstance(tally, Templates):
-        return seconds
-    pairs = sum(grid.offsets(scale) * (length / scale) ** 2 / 2 for scale in grid.scales)
-    per_sample = 5e-12 if isinstance(tally, Matches | Neighbours) else 1e-9
-    return 3 * seconds + pairs * (tally.m + 1) * per_sample
 
 
 class Launch(NamedTuple):
