@@ -121,6 +121,7 @@ def test_without_x64_entropies_are_right_where_counts_would_overflow():
     expected = np.log(69_998 / 69_996)
     assert_allclose(ge.sample_entropy(x), expected, rtol=1e-5)
     with ge.use_kernels(False):
+        assert int(ge.match_counts(x[:65_537]).length_m) == 65_535 * 65_534 // 2
         assert_allclose(ge.sample_entropy(x), expected, atol=1e-6)
 
 

@@ -169,6 +169,13 @@ def test_statistics(backend, gaps):
     assert_allclose(values, expected, rtol=1e-7, atol=1e-8)
 
 
+@pytest.mark.parametrize("rescale", [False, True])
+def test_the_offsets_of_a_constant_share_one_pattern(backend, rescale):
+    measure = partial(ge.multiscale, ge.dispersion_entropy, method="refined", offsets="full")
+    x = noise(12, 1) * np.ones(45)
+    assert_array_equal(backend(measure, x, scales=[4, 6], rescale=rescale), 0)
+
+
 def test_statistics_of_a_constant(backend):
     values = backend(ge.multiscale_statistics, np.full(30, -0.1), scales=[3])
     assert_allclose(values, [[np.nan, 0.1, np.nan, 1, 1, 1]])

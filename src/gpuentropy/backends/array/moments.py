@@ -54,11 +54,11 @@ def moments(tally: Moments, coarse: Coarse) -> Array:
     def mean(values: Array) -> Array:
         return xp.where(present, values, 0).sum(axis=-1, keepdims=True) / xp.maximum(counted, 1)
 
-    # About one of the points, so that a constant series has a variance of exactly 0.
+    # About one of the points, so that a constant series has an exact mean and a variance of 0.
     anchor = xp.take_along_axis(coarse.points, present.argmax(axis=-1)[..., None], axis=-1)
     rises = coarse.points - anchor
     deviations = rises - mean(rises)
-    fields = [mean(coarse.points) + coarse.thresholds, mean(deviations**2)]
+    fields = [anchor + mean(rises) + coarse.thresholds, mean(deviations**2)]
     if tally.shape:
         fields += [mean(deviations**3), mean(deviations**4)]
     if tally.amplitude:

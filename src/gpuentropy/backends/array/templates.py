@@ -1,5 +1,6 @@
 """Matches and similarities between templates."""
 
+import math
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
@@ -37,10 +38,11 @@ def count_matches(tally: Templates, coarse: Coarse, closeness: Closeness | None 
         case CrossMatches():
             first, second = side(slice(coarse.split)), side(slice(coarse.split, None))
             totals = sum_over_all(scores, first, second)
-            return _total(totals, most=first.points.shape[-1] * second.points.shape[-1])
+            return _total(totals, most=first.valid[1].shape[-1] * second.valid[1].shape[-1])
         case Matches():
-            length = coarse.points.shape[-1] * coarse.points.shape[-2]
-            return _total(sum_over_later(scores, side()), most=length * length // 2)
+            _, columns, length = coarse.points.shape  # columns may be added up later
+            most = columns * math.comb(length - tally.span, 2)
+            return _total(sum_over_later(scores, side()), most)
         case Neighbours():
             totals = sum_over_all(scores, side(), side())
             return xp.stack(list(map(_mean_log_share, totals, side().valid)), axis=-1)
