@@ -1,6 +1,5 @@
 """Running the NumPy and CuPy backends inside JAX, on its own buffers and stream."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -17,15 +16,18 @@ from .job import Job
 from .pieces import batch_shape
 
 
+def result_type(job: Job, signals: Any, parameters: Any) -> jax.ShapeDtypeStruct:
+    dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else signals[0].dtype
+    return jax.ShapeDtypeStruct(batch_shape(signals, parameters) + job.shape, dtype)
+
+
 def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Callable:
     """A function of (signals, parameters) that uses `otherwise` where there are no kernels."""
 
     def compute(signals: Any, parameters: Any) -> Array:
-        shape = batch_shape(signals, parameters)
-        if not math.prod(shape):
+        result = result_type(job, signals, parameters)
+        if not result.size:
             return otherwise(signals, parameters)
-        dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else signals[0].dtype
-        result = jax.ShapeDtypeStruct(shape + job.shape, dtype)
 
         def through(callback: Callable) -> Callable:
             # Callbacks run on other threads, so they are handed the settings of the trace.

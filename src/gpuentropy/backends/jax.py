@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from . import array, callbacks, relaxation, settings, smooth
-from .arrays import Array, as_floats, is_masked, is_traced, working_dtype
+from .arrays import Array, as_floats, is_traced, working_dtype
 from .job import Job
 from .pieces import batch_shape, refuse_gaps
 from .series import Counter
@@ -41,7 +41,7 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
 
 def _to_jax(x: Array, dtype: np.dtype) -> Array:
     if isinstance(x, np.ndarray):  # as floats first: JAX would wrap int64, and drop a mask
-        return jnp.asarray(as_floats(x, dtype) if is_masked(x) else x.astype(dtype, copy=False))
+        return jnp.asarray(as_floats(x, dtype))
     return jnp.asarray(x)
 
 
@@ -131,9 +131,9 @@ def _where_valid(job: Job, compute: Callable, signals: Any, parameters: Any) -> 
 
 def _by_arrays(job: Job, counter: Counter, signals: Any, parameters: Any) -> Array:
     shape = batch_shape(signals, parameters)
-    dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else signals[0].dtype
-    if not math.prod(shape):
-        return jnp.zeros(shape + job.shape, dtype)
+    result = callbacks.result_type(job, signals, parameters)
+    if not result.size:
+        return jnp.zeros_like(result)
     rows = [jnp.broadcast_to(x, shape + x.shape[-1:]).reshape(-1, x.shape[-1]) for x in signals]
     sizes = [jnp.broadcast_to(p, shape).reshape(-1, 1, 1) for p in parameters]
-    return job.compute(counter, rows, sizes).reshape(shape + job.shape).astype(dtype)
+    return job.compute(counter, rows, sizes).reshape(result.shape).astype(result.dtype)

@@ -16,6 +16,7 @@ from .threads import for_each
 PIECE_VALUES = 2**20
 PIECE_SECONDS = 0.05  # Ctrl-C is noticed between pieces
 THREAD_SECONDS = 3e-4  # the least work that repays starting a thread
+SAMPLES_AT_ONCE = 2**21  # in slow rows that have a core each
 FLOAT64 = np.dtype(np.float64)  # also for float32 input: here it is no slower, and it is exact
 
 
@@ -26,7 +27,7 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
     fill = partial(Batch(job, signals, parameters, shape, out).fill, counter, FLOAT64)
     with np.errstate(all="ignore"):  # inf and NaN are answers
         if shape:
-            _spread(fill, shape, *_limits(job, sum(x.shape[-1] for x in signals)))
+            _spread(fill, shape, job, sum(x.shape[-1] for x in signals))
         else:
             fill(())
     return out if out.ndim else out[()]
@@ -40,10 +41,12 @@ def _limits(job: Job, length: int) -> tuple[int, float]:
     return max(int(rows), 1), seconds
 
 
-def _spread(fill: partial, shape: tuple[int, ...], most: int, seconds: float) -> None:
-    if seconds > PIECE_SECONDS:  # the counter shares out each long row, which needs less memory
-        for index in cut(shape, 1):
+def _spread(fill: partial, shape: tuple[int, ...], job: Job, length: int) -> None:
+    most, seconds = _limits(job, length)
+    rows, threads = math.prod(shape), settings.thread_count()
+    if seconds > PIECE_SECONDS and (rows < 4 * threads or length * threads > SAMPLES_AT_ONCE):
+        for index in cut(shape, 1):  # few or long: the counter shares each among the cores
             fill(index)
         return
-    share = max(math.prod(shape) / settings.thread_count(), THREAD_SECONDS / seconds)
+    share = max(rows / threads, THREAD_SECONDS / seconds)
     for_each(fill, cut(shape, min(most, math.ceil(share))))

@@ -89,9 +89,11 @@ def prepare_rows(
         mean = _scale(signal, 1 / unit, y) / n
         if np.isfinite(mean):
             variance = _squares(y, mean) / n
+        elif not omit:
+            length, unit, variance = 0, 1.0, 0.0
         else:  # once more, around the gaps
             for i in range(n):
-                y[i] = signal[i] if omit and np.isfinite(signal[i]) else np.nan
+                y[i] = signal[i] if np.isfinite(signal[i]) else np.nan
             while length and np.isnan(y[length - 1]):
                 length -= 1
             low, high = extremes(y, n)
