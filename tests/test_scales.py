@@ -176,6 +176,12 @@ def test_the_offsets_of_a_constant_share_one_pattern(backend, rescale):
     assert_array_equal(backend(measure, x, scales=[4, 6], rescale=rescale), 0)
 
 
+def test_a_partial_keeps_its_axis():
+    x, down = noise(40, 40), partial(ge.slope_entropy, axis=0)
+    expected = ge.multiscale(ge.slope_entropy, x.T, scales=[2, 1])
+    assert_array_equal(ge.multiscale(down, x, scales=np.array([2, 1])), expected)
+
+
 def test_statistics_of_a_constant(backend):
     values = backend(ge.multiscale_statistics, np.full(30, -0.1), scales=[3])
     assert_allclose(values, [[np.nan, 0.1, np.nan, 1, 1, 1]])

@@ -56,7 +56,8 @@ def multiscale(
             f"not a {type(measure).__name__}"
         )
     if registry.unwrap(measure) in registry.SINGLE_SERIES:
-        return measure(AtScales(x, chosen), axis=axis, **options)
+        time = {} if axis == -1 else {"axis": axis}  # the default must not override a partial's
+        return measure(AtScales(x, chosen), **time, **options)
 
     name = getattr(registry.unwrap(measure), "__name__", repr(measure))
     if registry.unwrap(measure) in registry.ENTROPIES:
@@ -81,7 +82,8 @@ def choose_scales(scales: Any, method: Any, offsets: Any, rescale: Any) -> Scale
     if isinstance(scales, range) and scales and scales.step > 0:
         whole("each scale", scales.start)
     elif not isinstance(scales, str) and np.ndim(scales) == 1:
-        scales = tuple(whole("each scale", scale) for scale in scales)
+        listed = scales.tolist() if hasattr(scales, "tolist") else scales
+        scales = tuple(whole("each scale", scale) for scale in listed)
         if not scales:
             raise ValueError("scales is empty; give a count, or a sequence of at least one scale")
     else:
