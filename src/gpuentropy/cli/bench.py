@@ -10,15 +10,14 @@ If one of this library's backends fails or disagrees, the exit status is 1.
 """
 
 import argparse
-import io
 import os
 import sys
 from contextlib import nullcontext
-from itertools import count
 from pathlib import Path
 
 from ..backends.settings import use_threads
 from ..checks import whole
+from .saving import check_destination, default_paths, save_picture
 from .spelling import parse_spelled
 
 DEFAULT_NAME = "gpuentropy-bench"
@@ -77,10 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(report, flush=True)
     finally:  # also when the reader of a pipe has left
         report.save(figures, overwrite=arguments.overwrite)
-        drawn = io.BytesIO()
-        report.plot().savefig(drawn, format="png", dpi=120)
-        with picture.open("wb" if arguments.overwrite else "xb") as file:
-            file.write(drawn.getvalue())
+        save_picture(report.plot(), picture, arguments.overwrite)
     print(f"Saved {figures} and {picture}")
     if report.faults:
         print("gpuentropy bench: a backend failed or disagreed; see the table", file=sys.stderr)
@@ -88,21 +84,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _destinations(given: str | None, overwrite: bool) -> list[Path]:
-    """The two files, checked before the work. With no name given, the first that is free."""
-
-    def pair(name: str) -> list[Path]:
-        return [Path(name + suffix) for suffix in SUFFIXES]
-
     if given is None:
-        pairs = (pair(f"{DEFAULT_NAME}-{k}" if k > 1 else DEFAULT_NAME) for k in count(1))
-        return next(paths for paths in pairs if overwrite or not any(map(Path.exists, paths)))
+        return default_paths(DEFAULT_NAME, SUFFIXES, overwrite)
     name = Path(given)
     if name.is_dir() or given.endswith(("/", os.sep)):
         raise ValueError(f"--output is a name for the files, such as {name / 'run'}, not a folder")
-    if not name.parent.is_dir():
-        raise FileNotFoundError(f"the folder {name.parent} does not exist")
-    paths = pair(str(name.with_suffix("") if name.suffix.lower() in SUFFIXES else name))
-    for path in paths:
-        if path.exists() and not overwrite:
-            raise FileExistsError(f"{path} exists; choose another name, or pass --overwrite")
-    return paths
+    stem = name.with_suffix("") if name.suffix.lower() in SUFFIXES else name
+    return [check_destination(Path(f"{stem}{suffix}"), overwrite) for suffix in SUFFIXES]

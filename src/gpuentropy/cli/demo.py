@@ -5,11 +5,11 @@ No data file is needed. The first use takes longer, because it compiles the kern
 """
 
 import argparse
-import io
 import sys
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from .saving import check_destination, default_paths, save_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,26 +56,17 @@ def run(arguments: argparse.Namespace) -> int:
     verdict = _verdict(watched, watch)
     print(f"{verdict}.")
 
-    picture = io.BytesIO()  # so that a failure while drawing leaves no broken file
-    _figure(watched, watch, verdict).savefig(picture, format=path.suffix[1:].lower(), dpi=120)
-    with path.open("wb" if arguments.overwrite else "xb") as file:
-        file.write(picture.getvalue())
+    save_picture(_figure(watched, watch, verdict), path, arguments.overwrite)
     print(f"Saved the picture as {path}")
     return 0
 
 
 def _destination(given: Path | None, overwrite: bool) -> Path:
-    """Where the picture will go, checked before the work rather than after it."""
     if given is None:
-        names = (f"stall-warning-{k}.png" if k > 1 else "stall-warning.png" for k in count(1))
-        return next(path for path in map(Path, names) if overwrite or not path.exists())
+        return default_paths("stall-warning", [".png"], overwrite)[0]
     if given.is_dir() or given.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ValueError(f"--output must name a .png, .svg or .pdf file, not {given}")
-    if not given.parent.is_dir():
-        raise FileNotFoundError(f"the folder {given.parent} does not exist")
-    if given.exists() and not overwrite:
-        raise FileExistsError(f"{given} exists; choose another name, or pass --overwrite")
-    return given
+    return check_destination(given, overwrite)
 
 
 def _verdict(watched: "CompressorRun", watch: "Watch") -> str:
