@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -232,3 +233,12 @@ def test_importing_loads_no_table_library():
     script = "import sys, gpuentropy.cli as c; c._parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pandas", "pyarrow", "numba", "cupy", "jax"} & set(loaded)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int16])
+def test_a_dask_array_keeps_its_mask(dtype):
+    x = np.ma.masked_array((100 * noise(400)).astype(dtype), np.arange(400) == 7)
+    lazy = da.from_array(x, chunks=100, asarray=False)
+    values = ge.extract(lazy, "sample_entropy", window=200).sample_entropy
+    assert np.isnan(values[0])
+    assert values[1] == ge.sample_entropy(x.data[200:])

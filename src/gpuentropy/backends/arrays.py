@@ -47,6 +47,8 @@ def is_deferred(x: Any) -> bool:
 
 def on_host(x: Any) -> np.ndarray:
     """An array of any library as NumPy's. A mask is kept."""
+    if library(x) == "dask.array":
+        x = x.compute()  # converting it would drop a mask
     if library(x) == "torch":
         x = x.detach().cpu()
     return x.get() if library(x) == "cupy" else np.asanyarray(x)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.arrays import as_floats, is_a, is_masked, library, working_dtype
+from ...backends.arrays import as_floats, is_a, is_masked, library, on_host, working_dtype
 from .clocks import PROBE, mark_clocks, rate_of_instants
 from .contents import Entry, series
 from .matrices import array_entries
@@ -17,15 +17,20 @@ def memory_entries(source: Any, options: ReadOptions) -> list[Entry]:
         source = source.to_frame()
     if is_a(source, "pandas", "DataFrame"):
         return _table_entries(source)
-    array = source if isinstance(source, np.ndarray) else _lazy_or_converted(source)
-    if is_masked(array):
-        array = as_floats(array, working_dtype(array)) if array.dtype.kind in "biuf" else array
+    array = _unmasked(source if isinstance(source, np.ndarray) else _lazy_or_converted(source))
     entries = array_entries(
         "", np.asarray(array) if type(array) is np.matrix else array, options.axis
     )
     if array.dtype.names:
         mark_clocks(entries)
     return entries
+
+
+def _unmasked(array: Any) -> Any:
+    """With NaN for masked numbers."""
+    if is_masked(array) and array.dtype.kind in "biuf":
+        return as_floats(array, working_dtype(array))
+    return array
 
 
 def _lazy_or_converted(source: Any) -> Any:
@@ -43,8 +48,7 @@ class _Foreign:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
 
     def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
-        piece = self.array[box]
-        return piece.get() if library(piece) == "cupy" else np.asarray(piece)
+        return _unmasked(on_host(self.array[box]))
 
 
 def _table_entries(table: Any) -> list[Entry]:
