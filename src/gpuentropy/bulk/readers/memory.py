@@ -46,6 +46,8 @@ class _Foreign:
 
     def __init__(self, array: Any) -> None:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
+        if library(array) == "dask.array" and array.dtype.kind in "biu":
+            self.dtype = working_dtype(array)  # any block may turn out masked, and need NaN
 
     def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
         return _unmasked(on_host(self.array[box]))
