@@ -30,15 +30,16 @@ def batches(events: Iterable[Event], engine: Engine) -> Generator[Batch]:
         if not isinstance(event, Block):
             held.append(event)
             continue
-        most, hop = batch_rows(event.rows.shape[1]), event.record.tracks[event.track].hop
-        for first in range(0, len(event.rows), most):
-            rows = event.rows[first : first + most]
+        record, track, first, windows = event
+        most, hop = batch_rows(windows.shape[1]), record.tracks[track].hop
+        for place in range(0, len(windows), most):
+            rows = windows[place : place + most]
             # A view keeps the samples between its windows alive too.
             share = max(len(rows) / most, (len(rows) - 1) * hop / engine.most_samples)
             if full and (full + share > 1 or len(held) >= MOST_EVENTS):
                 yield _batch(held)
                 held, full = [], 0.0
-            held.append(event._replace(first=event.first + first, rows=rows))
+            held.append(Block(record, track, first + place, rows))
             full += share
     if held:
         yield _batch(held)

@@ -124,9 +124,7 @@ class Cutter:
         channels = [self.channels[track.channel] for track in tracks]
         _, _, window, hop, rows = tracks[0]
         step = max(most_samples // (len(tracks) * hop), 1)
-        tails: list[
-            np.ndarray
-        ] = []  # kept from the last piece, since readers prefer not to go back
+        tails: list[np.ndarray] = []  # of the last pieces, since readers prefer not to go back
         for first in range(min(self.done[index] for index in indices), rows, step):
             count = min(step, rows - first)
             start, stop = first * hop, (first + count - 1) * hop + window

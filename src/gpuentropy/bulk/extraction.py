@@ -12,7 +12,7 @@ from .readers import ReadError
 from .records import Block, Record
 from .request import Request
 from .sources import Listing, Source, list_sources
-from .stores import Journal, Memory
+from .stores import Journal, Memory, Store
 from .summary import Summary
 from .tables import Layout
 
@@ -65,7 +65,7 @@ class Extraction:
         return listing.sources
 
     def _compute(
-        self, queue: Sequence[Pending], store: Memory | Journal, job: Sequence[Source]
+        self, queue: Sequence[Pending], store: Store, job: Sequence[Source]
     ) -> dict[str, Record]:
         began = time.perf_counter()
         pipeline = Pipeline(self.request, self.client, store, self.summary)

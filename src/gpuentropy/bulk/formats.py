@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .tables import strings
 
 METADATA_KEY = b"gpuentropy"
 CSV_HEADER = b"source,channel,start,"
+FORMULA = r"^(\s*[-+=@]|[\t\r])"
 
 
 class TableFile(ABC):
@@ -155,7 +155,7 @@ def write_csv(file: IO[bytes], chunks: Iterable[pa.Table]) -> None:
     from pyarrow import csv
 
     for place, chunk in enumerate(chunks):
-        names = _as_text(strings(chunk.column_names)).to_pylist()
+        names = _as_text(strings(chunk.column_names, [1] * chunk.num_columns)).to_pylist()
         text = pa.BufferOutputStream()
         options = csv.WriteOptions(include_header=place == 0)
         csv.write_csv(pa.table(list(map(_as_text, chunk.columns)), names=names), text, options)
@@ -170,9 +170,11 @@ def beside(path: Path, ending: str) -> Path:
 
 def _as_text(column: pa.Array) -> pa.Array:
     """With an apostrophe before whatever a spreadsheet would take for a formula."""
+    from pyarrow import compute
+
     if column.type != pa.string():
         return column
-    return pc.replace_substring_regex(column, r"^(\s*[-+=@]|[\t\r])", r"'\1", max_replacements=1)
+    return compute.replace_substring_regex(column, FORMULA, r"'\1", max_replacements=1)
 
 
 def _checksum(file: Any) -> str:

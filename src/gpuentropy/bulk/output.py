@@ -45,7 +45,7 @@ class Output:
         with self._explained():
             journal, keep = self._open_journal(), True
             try:
-                self._adopt(journal, {"version": __version__, "options": request.described()})
+                self._adopt(journal, {"version": __version__, "options": request.described})
                 try:
                     yield journal
                     keep = False
@@ -80,7 +80,7 @@ class Output:
         about = {
             "format": TABLE_FORMAT,
             "version": __version__,
-            "options": request.described(),
+            "options": request.described,
             "backend": summary.backend,
             "sources": [record.to_json() for record in records],
             "failed": summary.failed,

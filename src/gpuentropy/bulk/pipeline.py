@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -41,11 +42,10 @@ class Pipeline:
                 return
             self.engine = self._choose_engine(event, job_bytes)
             progress.label(self.engine.description.partition(" (")[0])
-            watched = _watched(chain([event], events), queue, progress)
-            with (
-                closing(read_ahead(batches(watched, self.engine))) as ready,
-                closing(self.engine.map(ready)) as results,
-            ):
+            ready = batches(_watched(chain([event], events), queue, progress), self.engine)
+            if job_bytes > self.engine.most_samples:  # otherwise there is little to overlap
+                ready = read_ahead(ready)
+            with closing(ready), closing(self.engine.map(ready)) as results:
                 for happened, values in results:
                     self._take(happened, values)
                     self.store.checkpoint()
@@ -56,24 +56,25 @@ class Pipeline:
     def _choose_engine(self, first: Opened, job_bytes: int) -> Engine:
         """The job is taken to cost as much for each byte as its first source does."""
         work, backend = self.request.work, self.request.backend
-        seconds = sum(track.rows * work.seconds(track.window) for track in first.record.tracks)
+        each = cache(work.seconds)
+        seconds = sum(track.rows * each(track.window) for track in first.record.tracks)
         seconds *= job_bytes / first.source.size
         if self.client is not None:
             return Cluster(self.client, backend, work, seconds)
         return choose_engine(backend, work, seconds)
 
     def _take(self, events: Sequence[Event], values: np.ndarray) -> None:
-        defined, first = np.isfinite(values).all(), 0
+        defined, taken = np.isfinite(values).all(), 0
         for event in events:
             match event:
                 case Opened(source, record):
                     self.records[source.key], self._computed[source.key] = record, 0
                     self.store.begin(record)
-                case Block(record, _, _, windows):
-                    rows = values[first : first + len(windows)]
-                    first += len(rows)
+                case Block(record, track, first, windows):
+                    rows = values[taken : taken + len(windows)]
+                    taken += len(rows)
                     self._computed[record.key] += len(rows)
-                    self.store.add(event._replace(rows=rows))
+                    self.store.add(Block(record, track, first, rows))
                     if not (defined or np.isfinite(rows).all()):
                         record.undefined += count_causes(self.request.work, windows, rows)
                         self.store.note_undefined(record)

@@ -1,16 +1,24 @@
 """The options of an extraction, checked before any work."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, fields, replace
-from functools import lru_cache, partial
+from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..checks import one_of
 from ..devices import BACKENDS, Work
-from ..features import Feature, Specification, check_features, column_names, parse_features
+from ..features import (
+    LONG_ENOUGH,
+    Feature,
+    Specification,
+    check_features,
+    column_names,
+    parse_features,
+)
 from ..measures.evaluate import NAN_POLICIES
 from .readers import ReadOptions
 from .tables import KEYS
@@ -45,23 +53,30 @@ class Request:
             raise TypeError(f"preprocess must be a function of (rows, time), not {preprocess!r}")
         self.work = Work(self.features, preprocess, _precision(dtype))
 
-        self.check_length = lru_cache(maxsize=64)(partial(check_features, self.features))
-        self.check_length(*[n for n in [self.windowing.window] if isinstance(n, int)])
+        self._long_enough = math.inf
+        samples = self.windowing.window
+        self.check_length(samples if isinstance(samples, int) else LONG_ENOUGH)
         self.columns = column_names(self.features)
         if taken := set(KEYS) & set(self.columns):
             raise ValueError(f"every table has a column {taken.pop()!r}; choose another label")
         self.refuses_gaps = any(each.settings["nan_policy"] == "raise" for each in self.features)
 
+    def check_length(self, samples: int) -> None:
+        """Raise if windows are too short for a feature."""
+        if samples < self._long_enough:
+            check_features(self.features, samples)
+            self._long_enough = samples
+
+    @cached_property
     def described(self) -> dict[str, Any]:
         """Everything that the values depend on, as JSON would give it back."""
         preprocess, dtype = self.work.preprocess, self.work.dtype
+        name = getattr(preprocess, "__name__", "unnamed")
         options = {
             "features": [_described(feature) for feature in self.features],
             **self.windowing.described(),
-            **asdict(self.reading),
-            "preprocess": None
-            if preprocess is None
-            else getattr(preprocess, "__name__", "unnamed"),
+            **vars(self.reading),
+            "preprocess": None if preprocess is None else name,
             "dtype": None if dtype is None else dtype.name,
         }
         return json.loads(json.dumps(options, default=_plain))
@@ -77,7 +92,7 @@ def reading_options(**given: Any) -> ReadOptions:
 
 
 def difference(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
-    """The first way in which two results of `described` differ."""
+    """The first way in which two values of `described` differ."""
     before, now = _flattened(before), _flattened(now)
     for name in {**before, **now}:
         if before.get(name) != now.get(name):

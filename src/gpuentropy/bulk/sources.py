@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -86,14 +87,18 @@ def _items(given: Any) -> list[Any]:
 
 def _files(pattern: str, output: Path | None, alone: bool, tables: list[str]) -> Iterator[Source]:
     """A table of features is taken for a recording only if it was named, and nothing else was."""
+    named = Path(pattern).expanduser() if alone else None
+    folder_key = cache(partial(_folder_key, output=output))
     for path in find_files(pattern):
         if output and _is_same(path, output):
             if not is_feature_table(output):
                 raise ValueError(f"{path} is among the recordings, so it cannot be the output")
-        elif not (alone and path == Path(pattern).expanduser()) and is_feature_table(path):
+        elif path != named and is_feature_table(path):
             tables.append(printable(path))
         else:
-            yield Source(printable(path), printable(_key(path, output)), path, _size(path))
+            # A link to a file is a source of its own, since its name may label the recording.
+            key = (folder_key(path.parent) / path.name).as_posix()
+            yield Source(printable(path), printable(key), path, _size(path))
 
 
 def _is_same(path: Path, output: Path) -> bool:
@@ -103,12 +108,12 @@ def _is_same(path: Path, output: Path) -> bool:
         return False
 
 
-def _key(path: Path, output: Path | None) -> str:
-    """A link to a file is a source of its own, since its name may be what labels the recording."""
-    place = path.parent.resolve() / path.name
-    if output and output.anchor == place.anchor:
-        return Path(os.path.relpath(place, output.parent)).as_posix()
-    return place.as_posix()
+def _folder_key(folder: Path, output: Path | None) -> Path:
+    """The same however it was spelled, and relative to the output if it can be."""
+    folder = folder.resolve()
+    if output and output.anchor == folder.anchor:
+        return Path(os.path.relpath(folder, output.parent))
+    return folder
 
 
 def _size(path: Path) -> int:

@@ -30,7 +30,6 @@ class Store(Protocol):
     def note_undefined(self, record: Record) -> None: ...
     def drop(self, key: str) -> None: ...
     def checkpoint(self) -> None: ...
-    def blocks(self, record: Record) -> Iterator[Block]: ...
 
 
 class Memory:
@@ -53,7 +52,9 @@ class Memory:
         pass
 
     def blocks(self, record: Record) -> Iterator[Block]:
-        return iter(sorted(self._blocks[record.key], key=lambda block: (block.track, block.first)))
+        """Only once: they are let go, to make room for the table."""
+        blocks = self._blocks.pop(record.key)
+        return iter(sorted(blocks, key=lambda block: (block.track, block.first)))
 
 
 class Journal:
@@ -69,12 +70,11 @@ class Journal:
         try:
             self._execute("PRAGMA locking_mode = EXCLUSIVE")
             self._execute("BEGIN EXCLUSIVE")
-            (self.format,) = self._execute("PRAGMA user_version").fetchone()
-            if self.format == 0:
+            self.format = self._stored_format()
+            if self.format == 0:  # committed with the first values, which saves a wait for the disk
                 for statement in JOURNAL_SCHEMA:
                     self._execute(statement)
                 self.format = JOURNAL_FORMAT
-            self._database.commit()
         except BaseException:
             self.close()
             raise
@@ -135,8 +135,14 @@ class Journal:
     def holds_results(self) -> bool:
         """Whether another run could use anything that has been committed."""
         self._database.rollback()
+        if not self._stored_format():
+            return False
         query = "SELECT record FROM sources WHERE key IN (SELECT key FROM blocks)"
         return any(json.loads(record)["fingerprint"] for (record,) in self._execute(query))
 
     def close(self) -> None:
         self._database.close()
+
+    def _stored_format(self) -> int:
+        """0 for a file that is still empty."""
+        return self._execute("PRAGMA user_version").fetchone()[0]

@@ -1,6 +1,7 @@
 """Laying blocks of values out as rows: source, channel, start, time, then the features."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -8,44 +9,49 @@ import pyarrow as pa
 
 from .records import Block, Record
 
-KEYS = ("source", "channel", "start", "time")
+KEYS = {"source": pa.string(), "channel": pa.string(), "start": pa.int64(), "time": pa.float64()}
 CHUNK_VALUES = 2**20  # written at one time
+MOST_TEXT_BYTES = 2**31 - 1  # in a column of Arrow's ordinary strings
 
 
 class Layout:
     def __init__(self, columns: Sequence[str], records: Sequence[Record]) -> None:
         self.columns = list(columns)
         self.timed = any(track.fs for record in records for track in record.tracks)
-        types = [pa.string(), pa.string(), pa.int64(), pa.float64()][: 4 if self.timed else 3]
-        self.schema = pa.schema(
-            [*zip(KEYS, types, strict=False), *((column, pa.float64()) for column in columns)]
-        )
+        self.names = [key for key in KEYS if self.timed or key != "time"] + self.columns
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema([(name, KEYS.get(name, pa.float64())) for name in self.names])
 
     def keys(self, blocks: Sequence[Block]) -> list[pa.Array]:
+        """The columns that say where each row is from."""
         tracks = [block.record.tracks[block.track] for block in blocks]
-        counts = np.array([len(block.rows) for block in blocks])
-        owner = np.repeat(np.arange(len(blocks)), counts)
-        offsets = np.array([block.first for block in blocks]) - (np.cumsum(counts) - counts)
-        hops = np.array([track.hop for track in tracks])
-        start = (np.arange(len(owner)) + offsets[owner]) * hops[owner]
+        counts = [len(block.rows) for block in blocks]
+
+        def on_each_row(numbers: Any) -> np.ndarray:
+            return np.asarray(numbers).repeat(counts)
+
+        rows_above = np.add.accumulate(counts) - counts
+        window = np.arange(sum(counts)) + on_each_row([each.first for each in blocks] - rows_above)
+        start = window * on_each_row([track.hop for track in tracks])
         keys = [
-            strings([block.record.source for block in blocks]).take(_numbers(owner)),
-            strings([track.channel for track in tracks]).take(_numbers(owner)),
+            strings([block.record.source for block in blocks], counts),
+            strings([track.channel for track in tracks], counts),
             _numbers(start),
         ]
         if self.timed:
-            keys.append(_numbers(start / np.array([each.fs or np.nan for each in tracks])[owner]))
+            keys.append(_numbers(start / on_each_row([track.fs or np.nan for track in tracks])))
         return keys
 
     def frame(self, blocks: Iterable[Block]) -> Any:
         """All the rows, as a DataFrame."""
         import pandas as pd
 
-        blocks = list(blocks)
-        frame = pd.DataFrame(_values(blocks), columns=self.columns, copy=False)
-        for place, column in enumerate(self.keys(blocks)):
-            frame.insert(place, KEYS[place], column.to_pandas())
-        return frame
+        keys, values = self._columns(list(blocks))
+        texts = [pd.array(column, _text_dtype()) for column in keys[:2]]
+        columns = [*texts, *(column.to_numpy() for column in keys[2:]), *values]
+        return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
     def chunks(self, blocks: Iterable[Block]) -> Iterator[pa.Table]:
         """All the rows, a few megabytes at a time."""
@@ -60,21 +66,34 @@ class Layout:
             yield self._chunk(held)
 
     def _chunk(self, blocks: Sequence[Block]) -> pa.Table:
-        values = np.ascontiguousarray(_values(blocks).T)
-        return pa.table([*self.keys(blocks), *map(_numbers, values)], schema=self.schema)
+        keys, values = self._columns(blocks)
+        return pa.table([*keys, *map(_numbers, np.ascontiguousarray(values))], schema=self.schema)
+
+    def _columns(self, blocks: Sequence[Block]) -> tuple[list[pa.Array], np.ndarray]:
+        """Values are float64, which holds float32 exactly, so any source can join any table."""
+        values = np.concatenate([block.rows for block in blocks], dtype=np.float64)
+        return self.keys(blocks), values.T
 
 
 # pa.array would do for these two, but it imports pandas, which is a third of a short run's time.
-def strings(texts: Sequence[str]) -> pa.Array:
+def strings(texts: Sequence[str], counts: Sequence[int]) -> pa.Array:
+    """Each text, its count of times."""
     encoded = [text.encode(errors="backslashreplace") for text in texts]
-    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, (ends, b"".join(encoded))))
+    joined = b"".join([text * count for text, count in zip(encoded, counts, strict=True)])
+    large = len(joined) > MOST_TEXT_BYTES
+    sizes = np.array([0, *map(len, encoded)]).repeat([1, *counts])
+    ends = sizes.cumsum(dtype=np.int64 if large else np.int32)
+    kind = pa.LargeStringArray if large else pa.StringArray
+    return kind.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(joined))
 
 
 def _numbers(x: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(x.dtype), len(x), [None, pa.py_buffer(x)])
 
 
-def _values(blocks: Sequence[Block]) -> np.ndarray:
-    """As float64, which holds float32 exactly, so that any source can join any table."""
-    return np.concatenate([block.rows for block in blocks], dtype=np.float64)
+@cache
+def _text_dtype() -> Any:
+    """`object` before pandas 3, and `str` since."""
+    import pandas as pd
+
+    return pd.Index([""]).dtype

@@ -25,7 +25,7 @@ def import_table(
         raise ValueError(EDITED)
     if about["format"] > TABLE_FORMAT:
         raise ValueError(f"it needs gpuentropy {about['version']} or later")
-    if change := difference(about["options"], request.described()):
+    if change := difference(about["options"], request.described):
         raise ValueError(change)
 
     records = [Record.from_json(stored) for stored in about["sources"]]

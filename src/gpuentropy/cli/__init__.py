@@ -6,21 +6,18 @@ inside `run`, so that help is quick.
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from typing import NoReturn
 
 from .. import __version__
 
-COMMANDS = (
-    "bench",
-    "demo",
-    "extract",
-    "features",
-    "info",
-)  # fmt: skip
+COMMANDS = ("bench", "demo", "extract", "features", "info")
 
 EXAMPLES = """\
 examples:
@@ -36,7 +33,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+    """Run a command, and return its exit status. Without `argv`, it is the process's command."""
+    if argv is None:  # a last search of Numba's objects for garbage would take a tenth of a second
+        atexit.register(gc.freeze)
     parser = _parser()
     arguments = parser.parse_args(argv)
     if arguments.command is None:
@@ -62,6 +61,7 @@ def _complain(command: str, message: str, error: BaseException) -> None:
     print(f"gpuentropy {command}: {line}", file=sys.stderr)
 
 
+@cache
 def _parser() -> Parser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = Parser(

@@ -54,10 +54,8 @@ class Accelerator(Engine):
 
         try:
             for tag, batch, future in submit_ahead(submit, batches, waiting, lambda: len(lanes)):
-                if isinstance(
-                    future.exception(), MemoryError
-                ):  # it may fit with a device to itself
-                    wait([other for _, _, other in waiting])
+                if isinstance(future.exception(), MemoryError):
+                    wait([other for _, _, other in waiting])  # it may fit with a device to itself
                     future = submit(batch)
                 yield tag, future.result()
         finally:

@@ -4,12 +4,13 @@ from collections.abc import Generator, Iterable
 
 import numpy as np
 
-from ..backends.arrays import is_masked
 from ..backends.settings import thread_count
 from ..backends.threads import for_each
 from .engine import Engine, Tag
 from .packing import Blocks, alike, in_given_order
 from .work import Work
+
+THREAD_SECONDS = 1e-4  # for a call; quicker ones would spend longer waiting for the GIL
 
 
 class Cpu(Engine):
@@ -31,15 +32,20 @@ class Cpu(Engine):
             results[place] = self.work(_joined([batch[index] for index in groups[place]]))
 
         places = range(len(groups))
-        if len(groups) >= 4 * self.least_rows:  # series of many lengths: one to a core
+        if self._takes_a_core_each(batch, len(groups)):
             for_each(fill, places)
         else:
             for place in places:
                 fill(place)
         return in_given_order(batch, groups, [results[place] for place in places])
 
+    def _takes_a_core_each(self, batch: Blocks, groups: int) -> bool:
+        """As series of many lengths should. Otherwise the measure shares each among the cores."""
+        if groups < 4 * self.least_rows:
+            return False
+        seconds = sum(len(block) * self.work.seconds(block.shape[1]) for block in batch)
+        return seconds > groups * THREAD_SECONDS
+
 
 def _joined(blocks: Blocks) -> np.ndarray:
-    if len(blocks) == 1:
-        return blocks[0]
-    return (np.ma if any(map(is_masked, blocks)) else np).concatenate(blocks)
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
