@@ -77,6 +77,10 @@ NAMED = {
     "converted twice": "a,b\r\r\n" + body(A, B).replace("\n", "\r\r\n"),
     "no last line end": CLEAN.rstrip(),
     "title": "Pump 3, run 12\n\n" + CLEAN,
+    "title of more cells": "Pump 3, run 12, left side, warm\n" + CLEAN,
+    "title of as many words": "Vibration test data\n" + CLEAN.replace(",", " "),
+    "logger's units": "TIMESTAMP,RECORD,a,b\nTS,RN,Deg C,%\n,,Avg,Smp\n"
+    + body(STAMPS, range(ROWS), A, B),
     "padded title": "Pump 3,,\n,,\nRate,100,\n" + CLEAN,
     "long preamble": "".join(f"Setting {i},{i}\n" for i in range(300)) + CLEAN,
     "settings as wide as the table": "Operator,Jo\nRate,100\na,b\n" + body(A, B),
@@ -127,6 +131,9 @@ def test_every_form_gives_the_clean_result(read, form):
         ("Report,\n,\n" + body(A, B), {"0": A, "1": B}),
         ('Pump report\n""\nPM2.5\n' + body(A), {"PM2.5": A}),
         ("Rate: 200\n\n" + body(A, B, separator=" "), {"0": A, "1": B}),
+        ("# pressure\n\n" + body(A), {"pressure": A}),
+        ("Pump test data\nA B C\n" + body(A, B, A, separator=" "), {"A": A, "B": B, "C": A}),
+        ("Sensor 1  Sensor 2\n" + body(A, B, separator="  "), {"Sensor 1": A, "Sensor 2": B}),
         (body(TIME, A), {"1": A}),
         (body(range(ROWS), A), {"1": A}),
         (body(STAMPS, A), {"1": A}),
@@ -142,6 +149,60 @@ def test_every_form_gives_the_clean_result(read, form):
 )
 def test_a_first_row_is_neither_lost_nor_invented(read, text, expected):
     assert_columns(read(text), expected)
+
+
+@pytest.mark.parametrize(
+    ("title", "separator"),
+    [
+        ("Data from rig", " "),
+        ("# made by hand", " "),
+        ("Sample rate: 100", " "),
+        ("Vibration test data\nRecorded on Monday", " "),
+        ("Device:,X200,fast", ","),
+        ("Operator;Jo;", ";"),
+    ],
+)
+def test_a_title_with_a_word_for_each_column_is_not_names(read, title, separator):
+    text = f"{title}\n{body(TIME, A, B, separator=separator)}"
+    assert_columns(read(text), {"1": A, "2": B})
+
+
+@pytest.mark.parametrize(
+    ("line", "separator"),
+    [
+        ("Pump report", " "),
+        ("Voltage measurement", " "),
+        ("Pump 3, run 12", ","),
+        ("# Bearing test, drive end", ","),
+        ("Rate,100", ","),
+        ("Operator\tJo", "\t"),
+    ],
+)
+def test_a_line_that_may_be_a_title_never_makes_time_a_signal(read, line, separator):
+    text = f"{line}\n{body(TIME, A, separator=separator)}"
+    with pytest.raises(ReadError, match=r"line 1, .*names or a title.*--header.*skip_rows=1"):
+        read(text)
+    assert_columns(read(text, skip_rows=1), {"1": A})
+    named = read(text, header=True)
+    assert_array_equal(list(named.values()), [TIME, A])
+    assert_columns(read(text, channels=list(named)), named)
+    # With no column of times, either reading gives the same samples.
+    assert_array_equal(list(read(f"{line}\n{body(B, A, separator=separator)}").values()), [B, A])
+
+
+@pytest.mark.parametrize(
+    ("names", "separator"),
+    [
+        (["load", "force"], ","),
+        (["load", "force"], "  "),
+        (["Position", "Force"], " "),
+        (["Depth", "Gamma ray"], ", "),
+        (["ch1", "ch2"], " "),
+    ],
+)
+def test_an_even_ramp_under_real_names_is_a_signal(read, names, separator):
+    text = f"{separator.join(names)}\n{body(TIME, A, separator=separator)}"
+    assert_columns(read(text), dict(zip(names, [TIME, A], strict=True)))
 
 
 @pytest.mark.parametrize(
@@ -213,6 +274,9 @@ GAP = np.insert(A, 48, NAN)
         ("0\n" + body(A), "names or samples", {"header": True}, A),
         ("0\n" + body(A), "names or samples", {"header": False}, [0, *A]),
         ("400,450\n" + body(A, B), "names or samples", {"header": True}, A),
+        ("Export of pump 3\n\n0\n" + body(A), "names or samples", {"header": True}, A),
+        ("Pump test data\n0 1 2\n" + body(A, B, B, separator=" "), "a title", {"skip_rows": 1}, A),
+        ("Rate,100\n4,-5\n2,7\n", "line 1.*mixes", {"skip_rows": 1}, [4, 2]),
         ("Pump, left\n4,5,6\n2,7,1\n", "2 names", {"header": False}, [4, 2]),
         ("x\n1,234.5\n2,100.0\n", "one number or two", {"separator": "tab"}, [1234.5, 2100]),
         (ONE.encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}, A),

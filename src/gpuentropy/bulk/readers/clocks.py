@@ -31,38 +31,44 @@ _FILLERS = {"stamp", "unix", "utc", "rel", "relative", "abs", "absolute", "in", 
 _FILLERS |= {"vector", "vec", "axis", "h", "hours", "d", "days", *_PER_SECOND}
 # These name signals too (T a temperature, I a current), so they count only if evenly spaced.
 _LETTERS = {"t": "time", "ts": "time", "i": "index", "n": "index", "k": "index"}
+_SWEPT_WORDS = {
+    *("x", "y", "z", "position", "pos", "distance", "displacement", "depth", "height", "length"),
+    *("angle", "frequency", "freq", "wavelength", "cycle", "revolution", "year", "ramp", "sweep"),
+    *("voltage", "bias", "current", "strain", "energy", "field"),
+}
 _RATE_NAME = re.compile(r"(fs|sr|srate|sfreq|sampl(e|ing)(rate|freq|frequency))(hz)?")
 
 
-def mark_clocks(entries: Sequence[Entry], *, first_is_unnamed: bool = False) -> None:
+def mark_clocks(entries: Sequence[Entry]) -> None:
     """Leave out the entries that count time or rows, and take the rate from them if they give it.
 
-    A signal may rise steadily too, so a column needs the name as well as the shape. One without a
-    name must come first and be evenly spaced.
+    A signal may rise steadily too, so a column needs the name as well as the shape.
     """
-    numeric = [entry for entry in entries if entry.channel and entry.channel.length]
-    for entry in numeric:
-        assert entry.channel is not None
-        name = _last_part(entry.name) if entry.group is None else ""
-        words = _words(name)
-        kind, needs_even_steps = _kind_by_name(words)
-        if first_is_unnamed and entry is entries[0] and len(numeric) > 1:
-            kind, needs_even_steps = "time or index", True
-        if kind is None or entry.left_out:
+    for entry in entries:
+        if not entry.length or entry.left_out or entry.group is not None:
             continue
-        step = _even_step(entry.read, entry.channel.length)
+        words = _words(_last_part(entry.name))
+        kind, needs_even_steps = _kind_by_name(words)
+        if kind is None:
+            continue
+        step = even_step(entry.read, entry.length)
         if step or (not needs_even_steps and _rises(entry)):
             entry.left_out = kind
         units = [_PER_SECOND[word] for word in words + _words(entry.unit) if word in _PER_SECOND]
         if step and kind == "time" and units:
-            _share_rate(entry, numeric, _tidy(units[0] / step))
+            _share_rate(entry, entries, _tidy(units[0] / step))
+
+
+def could_name_a_ramp(name: str) -> bool:
+    """Whether a name suits a column that rises in even steps: a clock, or what a test sweeps."""
+    words = _words(name)
+    return _kind_by_name(words)[0] is not None or not _SWEPT_WORDS.isdisjoint(words)
 
 
 def _share_rate(clock: Entry, entries: Sequence[Entry], fs: float) -> None:
     folder = clock.name.removesuffix(_last_part(clock.name))
     for entry in entries:
-        assert entry.channel and clock.channel
-        if entry.name.startswith(folder) and entry.channel.length == clock.channel.length:
+        if entry.name.startswith(folder) and entry.length == clock.length:
             entry.set_rate(fs)
 
 
@@ -89,13 +95,12 @@ def _kind_by_name(words: list[str]) -> tuple[str | None, bool]:
 
 def _rises(entry: Entry) -> bool:
     """Clocks may repeat a value or wrap around, but hardly ever fall."""
-    assert entry.channel is not None
-    head = entry.read(0, min(PROBE, entry.channel.length)).astype(float)
+    head = entry.read(0, min(PROBE, entry.length)).astype(float)
     steps = np.diff(head[np.isfinite(head)])
     return bool(steps.size and (steps < 0).sum() <= 0.01 * steps.size)
 
 
-def _even_step(read: Callable[[int, int], np.ndarray], length: int) -> float | None:
+def even_step(read: Callable[[int, int], np.ndarray], length: int) -> float | None:
     """The step of a column that rises along a straight line, give or take its rounding."""
     if length < 3:
         return None
@@ -120,7 +125,7 @@ def rate_of_instants(read: Callable[[int, int], np.ndarray], length: int) -> flo
         return (read(start, stop) - origin) / np.timedelta64(1, "s")
 
     origin = read(0, 1) if length else None
-    step = _even_step(seconds, length)
+    step = even_step(seconds, length)
     return _tidy(1 / step) if step else None
 
 

@@ -37,6 +37,10 @@ class Entry:
     unit: str = ""
     group: str | None = None  # the matrix that it is a row or column of
 
+    @property
+    def length(self) -> int:
+        return self.channel.length if self.channel else 0
+
     def read(self, start: int, stop: int) -> np.ndarray:
         assert self.reader is not None
         return self.reader([self.column], start, stop)[0]

@@ -51,7 +51,7 @@ def _rates_by_group(variables: list[Variable]) -> dict[tuple[str, ...], float | 
 
 def _mark_settings(entries: list[Entry]) -> None:
     """Leave out a handful of gains or labels that lie beside far longer signals."""
-    longest = max((entry.channel.length for entry in entries if entry.channel), default=0)
+    longest = max((entry.length for entry in entries), default=0)
     for entry in entries:
-        if entry.channel and entry.channel.length <= min(MOST_CHANNELS, longest // 100):
-            entry.left_out = f"only {entry.channel.length} values"
+        if 0 < entry.length <= min(MOST_CHANNELS, longest // 100):
+            entry.left_out = f"only {entry.length} values"

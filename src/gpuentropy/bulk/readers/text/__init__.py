@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..clocks import mark_clocks
+from ..clocks import even_step, mark_clocks
 from ..contents import Entry, series
 from ..options import ReadOptions
 from .cells import NUMERAL, number
+from .heading import Heading
 from .layout import ONE_ROW
 from .table import Table
 
@@ -32,7 +33,8 @@ def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list
         )
         entry.unit = units.get(column, "")
         entries.append(entry)
-    mark_clocks(entries, first_is_unnamed=not names.get(0))
+    mark_clocks(entries)
+    _mark_unnamed_clock(entries, layout.heading, options)
 
     # A missing sample would still have had its time.
     has_clock = any(entry.left_out in ("time", "index", "time or index") for entry in entries)
@@ -42,6 +44,18 @@ def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list
             "give empty_rows='missing' or empty_rows='skip' (--empty-rows)"
         )
     return entries
+
+
+def _mark_unnamed_clock(entries: list[Entry], heading: Heading, options: ReadOptions) -> None:
+    """A first column with no name is time if it rises in even steps beside other numbers."""
+    first, is_named = entries[0], any(heading.names[:1])
+    if first.left_out or (is_named and not heading.doubt):
+        return
+    if any(entry.length for entry in entries[1:]) and even_step(first.read, first.length):
+        if not is_named:
+            first.left_out = "time or index"
+        elif {first.name, 0, "0"}.isdisjoint(options.channels or ()):
+            first.fault = heading.doubt
 
 
 def _numbers(table: Table, name: str, place: int) -> Entry:
