@@ -57,11 +57,8 @@ def test_any_view_gives_the_measure_s_values(name, view, small_batches):
     features = parse_features({"sample_entropy": {"r": 0.9}})
     expected = compute_features(features, VIEWS[view])
     values = compute_on_backend(features, VIEWS[view], name)
-    assert (type(values), values.dtype, values.shape) == (
-        np.ndarray,
-        expected.dtype,
-        expected.shape,
-    )
+    assert type(values) is np.ndarray
+    assert (values.dtype, values.shape) == (expected.dtype, expected.shape)
     np.testing.assert_allclose(values, expected, rtol=1e-6 if view == "float32" else 1e-13)
 
 

@@ -1,7 +1,9 @@
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from signals import noise
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
@@ -10,10 +12,6 @@ from gpuentropy.estimators import EntropyFeatures, UndefinedFeatureWarning
 
 FEATURES = {"wide": {"feature": "rcmse", "scales": 2, "r": 0.5}, "cmwrsle": {"scales": [1, 3]}}
 COLUMNS = ["wide_1", "wide_2", "cmwrsle_1", "cmwrsle_3"]
-
-
-def noise(*shape):
-    return np.random.default_rng(0).normal(size=shape)
 
 
 def directly(x):
@@ -35,6 +33,14 @@ def directly(x):
 def test_values_are_the_measures(convert):
     x = (100 * noise(4, 120)).round()
     assert_array_equal(EntropyFeatures(FEATURES).fit_transform(convert(x)), directly(x))
+
+
+def test_a_dask_array_keeps_its_mask():
+    x = np.ma.masked_array(noise(2, 120), np.arange(240) == 7)
+    with pytest.warns(UndefinedFeatureWarning, match="masked"):
+        values = EntropyFeatures(FEATURES).fit_transform(da.from_array(x, asarray=False))
+    assert np.isnan(values[0]).all()
+    assert_array_equal(values[1], directly(x.data[1]))
 
 
 def test_table_is_that_of_extract():

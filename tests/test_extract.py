@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import threading
+import warnings
+from functools import partial
 
 import dask.array as da
 import numpy as np
@@ -14,6 +16,7 @@ from signals import noise
 
 import gpuentropy as ge
 from gpuentropy.backends import settings
+from gpuentropy.bulk import tables
 from gpuentropy.bulk.readers import ReadError, Recording
 from gpuentropy.features import FEATURES as EVERY_FEATURE
 
@@ -52,18 +55,19 @@ def test_every_feature_is_its_measure(name):
     np.testing.assert_array_equal(table.iloc[:, 3:], getattr(ge, name)(x).reshape(2, -1))
 
 
-def test_sources_of_mixed_lengths_and_types_share_a_batch():
+@pytest.mark.parametrize("length", [80, 4000])  # long enough for a thread each
+def test_sources_of_mixed_lengths_and_types_share_a_batch(length):
     types = ["f8", "f4", "i2", ">f8"]
-    series = [(100 * noise(80 + k // 2, seed=k)).astype(types[k % 4]) for k in range(24)]
-    with cpu_batches(10**6) as batches:
+    series = [(100 * noise(length + k // 2, seed=k)).astype(types[k % 4]) for k in range(24)]
+    with ge.use_threads(2), cpu_batches(10**6) as batches:
         table = ge.extract(series, "sample_entropy")
     assert batches == [24]
     assert list(table.source) == [f"array[{k}]" for k in range(24)]
     assert list(table.sample_entropy) == [float(ge.sample_entropy(x)) for x in series]
 
 
-def test_a_list_of_numbers_is_one_series():
-    x = noise(100)
+@pytest.mark.parametrize("x", [noise(100), noise(100) > 0])
+def test_a_list_of_numbers_is_one_series(x):
     assert list(ge.extract(list(x), "sample_entropy").sample_entropy) == [ge.sample_entropy(x)]
 
 
@@ -130,6 +134,12 @@ def test_a_short_channel_is_left_out_unless_it_was_asked_for(tmp_path):
     assert table.attrs["left_out"] == {"gains": "too short", "rpm": "scalar"}
     with pytest.raises(ReadError, match="'gains' is too short"):
         ge.extract(tmp_path / "x.npz", FEATURES, window=64, channels=["signal", "gains"])
+
+
+def test_a_short_source_is_noticed_after_long_ones():
+    with pytest.warns(UserWarning, match="2 of the sources"):
+        table = ge.extract([noise(n) for n in (50, 3, 4, 3, 9)], "sample_entropy")
+    assert list(table.source) == ["array[0]", "array[2]", "array[4]"]
 
 
 def test_nan_policy():
@@ -235,10 +245,45 @@ def test_importing_loads_no_table_library():
     assert not {"pandas", "pyarrow", "numba", "cupy", "jax"} & set(loaded)
 
 
+class Stored:
+    """Like a netCDF variable, it declares the type on disk, whatever its slices have."""
+
+    dtype, ndim = np.dtype(np.int16), 1
+
+    def __init__(self, samples):
+        self.samples, self.shape = samples, samples.shape
+
+    def __getitem__(self, box):
+        return self.samples[box]
+
+
+def as_records(x):
+    records = np.ma.zeros(len(x), [("signal", x.dtype), ("note", "U1")])
+    records["signal"] = x
+    return records
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.int16])
-def test_a_dask_array_keeps_its_mask(dtype):
-    x = np.ma.masked_array((100 * noise(400)).astype(dtype), np.arange(400) == 7)
-    lazy = da.from_array(x, chunks=100, asarray=False)
-    values = ge.extract(lazy, "sample_entropy", window=200).sample_entropy
-    assert np.isnan(values[0])
-    assert values[1] == ge.sample_entropy(x.data[200:])
+@pytest.mark.parametrize(
+    "convert",
+    [partial(da.from_array, chunks=100, asarray=False), Stored, as_records, lambda x: [[x]]],
+)
+def test_a_mask_is_kept(convert, dtype):
+    x = np.ma.masked_array((3 * noise(400)).astype(dtype), np.arange(400) == 7)
+    values = ge.extract(convert(x), "sample_entropy", window=200).sample_entropy
+    np.testing.assert_array_equal(values, [np.nan, ge.sample_entropy(x.data[200:])])
+
+
+def test_the_table_can_be_edited_however_wide_it_is():
+    table = ge.extract(noise(2, 400), "multiscale_statistics", fs=10)
+    with warnings.catch_warnings(action="error"):  # as that the DataFrame is fragmented
+        table["fault"] = 1
+    table.loc[0, ["source", "start", "time", "multiscale_statistics_1_rms"]] = ["mine", 1, 2, 3]
+    assert list(table.source) == ["mine", "array"]
+
+
+def test_names_may_outgrow_ordinary_strings(monkeypatch):
+    expected = ge.extract(noise(2, 400), FEATURES, window=100)
+    monkeypatch.setattr(tables, "MOST_TEXT_BYTES", 9)
+    assert tables.strings(["é", "", "ab"], [3, 1, 2]).type == "large_string"
+    assert_same(ge.extract(noise(2, 400), FEATURES, window=100), expected)

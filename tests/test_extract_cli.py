@@ -106,6 +106,7 @@ def test_the_summary_and_the_failures(run, data):
         ("extract data -f rcmse:r=0,15", "not OPTION=VALUE"),
         ("extract data -f rcmse:scales=1,2,5", "scales=1+2+5"),
         ("extract data -f rcmse:scales=5..1", "list such as"),
+        ("extract data -f rcmse:scales=1..99999999999999999999", "list such as"),
         ("extract data -f rcmse:scales=999999999999", "largest scale"),
         ("extract data -f rcmse:m=2,m=3", "given twice"),
         ("extract data -f wrcmse:weights=rms", "weights.rms=1"),

@@ -82,7 +82,8 @@ def _items(given: Any) -> list[Any]:
         return [given]
     if not given:
         raise ValueError("the list of sources is empty")
-    return [given] if isinstance(given[0], Number) else list(given)
+    holds_samples = isinstance(given[0], Number) or getattr(given[0], "ndim", None) == 0
+    return [given] if holds_samples else list(given)
 
 
 def _files(pattern: str, output: Path | None, alone: bool, tables: list[str]) -> Iterator[Source]:

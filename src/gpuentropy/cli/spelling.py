@@ -53,7 +53,7 @@ def _scales(text: str) -> Any:
     if SCALES.fullmatch(text):
         ends = (part.split("..") for part in text.split("+"))
         runs = [range(int(pair[0]), int(pair[-1]) + 1) for pair in ends]
-    if not runs or not all(runs) or sum(map(len, runs)) > MOST_SCALES:
+    if not runs or not all(runs) or sum(run.stop - run.start for run in runs) > MOST_SCALES:
         raise ValueError(f"scales must be a count, or a list such as 1+2+5..8, not {text!r}")
     return [scale for run in runs for scale in run]
 

@@ -85,10 +85,7 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def _windows(self, X: Any, *, reset: bool) -> Array:
-        if library(X) in ("cupy", "jax") or is_masked(X) or isinstance(X, list | tuple):
-            windows = as_array(X, "X")  # check_array would drop masks, or copy from the device
-        else:
-            windows = check_array(X, ensure_2d=False, allow_nd=True, ensure_all_finite=False)
+        windows = _numbers(X)
         if windows.ndim not in (2, 3):
             raise ValueError(
                 "X must be (windows, time) or (windows, channel, time), "
@@ -105,3 +102,13 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _numbers(X: Any) -> Array:
+    """`check_array` is the last resort: it drops masks, copies from devices, and is slow."""
+    if library(X) in ("dask.array", "torch"):
+        X = on_host(X)
+    ready = type(X) is np.ndarray and X.dtype.kind in "biuf" and X.size
+    if ready or library(X) in ("cupy", "jax") or is_masked(X) or isinstance(X, list | tuple):
+        return as_array(X, "X")
+    return check_array(X, ensure_2d=False, allow_nd=True, ensure_all_finite=False)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import as_floats, is_a, is_masked, library, on_host, working_dtype
+from ...measures.inputs import as_array
 from .clocks import PROBE, mark_clocks, rate_of_instants
 from .contents import Entry, series
 from .matrices import array_entries
@@ -28,9 +29,16 @@ def memory_entries(source: Any, options: ReadOptions) -> list[Entry]:
 
 def _unmasked(array: Any) -> Any:
     """With NaN for masked numbers."""
-    if is_masked(array) and array.dtype.kind in "biuf":
-        return as_floats(array, working_dtype(array))
-    return array
+    if not is_masked(array):
+        return array
+    if names := array.dtype.names:
+        fields = [_unmasked(array[name]) for name in names]
+        types = [
+            (name, field.dtype, field.shape[array.ndim :])
+            for name, field in zip(names, fields, strict=True)
+        ]
+        return np.rec.fromarrays(fields, types, array.shape)
+    return as_floats(array, working_dtype(array)) if array.dtype.kind in "biuf" else array
 
 
 def _lazy_or_converted(source: Any) -> Any:
@@ -38,7 +46,7 @@ def _lazy_or_converted(source: Any) -> Any:
         return source.detach().cpu().numpy()
     if isinstance(getattr(source, "dtype", None), np.dtype) and np.ndim(source):
         return _Foreign(source)
-    return np.asarray(source)
+    return as_array(source, "it") if isinstance(source, list | tuple) else np.asarray(source)
 
 
 class _Foreign:
@@ -46,7 +54,9 @@ class _Foreign:
 
     def __init__(self, array: Any) -> None:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
-        if library(array) == "dask.array" and array.dtype.kind in "biu":
+        if library(array) != "dask.array":  # netCDF declares integers, and gives scaled floats
+            self.dtype = self[(slice(0, 1),) * len(self.shape)].dtype
+        elif array.dtype.kind in "biu":
             self.dtype = working_dtype(array)  # any block may turn out masked, and need NaN
 
     def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
