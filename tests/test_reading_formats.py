@@ -198,6 +198,12 @@ def test_three_dimensions_on_disk(tmp_path, axis, order):
     assert_array_equal(list(found.values()), np.moveaxis(cube, axis, -1)[[4, 1], [7, 2]])
 
 
+@pytest.mark.filterwarnings("ignore:Stored array in format 3.0")
+def test_fields_named_in_any_script(tmp_path):
+    np.save(tmp_path / "x.npy", np.rec.fromarrays([np.arange(LENGTH), NOISE[0]], names="时间,温度"))
+    np.testing.assert_equal(load(tmp_path / "x.npy")[1], {"温度": NOISE[0]})
+
+
 def test_settings_beside_signals(tmp_path):
     times = np.arange(LENGTH) / 50
     np.savez(tmp_path / "x.npz", x=NOISE, t=times, Fs=50, gains=[1, 2, 3], z=1j * times, by="Jo")

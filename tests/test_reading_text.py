@@ -98,6 +98,11 @@ NAMED = {
     "blank line without times": with_line("a,b\n" + body(A, B), "", 50),
     "bare separators": with_line(CLEAN, ",,", 50) + ",,\n,,\n",
     "footer": CLEAN + "\nEnd of data\nTotal,120\n",
+    "totals": CLEAN + "Total,1.5,2.5\nMean,0.1,0.2\n",
+    "totals in German": CLEAN + ",,\nSumme,1.5,2.5\n\nStand: 3. Mai\n",
+    "totals below dates": "when,a,b\n" + body(STAMPS, A, B) + "Peak,1.5,2.5\n" * 20,
+    "totals without times": "a,b\n" + body(A, B) + "Average,0.2\n",
+    "padded footer": "a,b\n" + body(A, B) + "End of data,\n",
     "final separator": CLEAN.replace("\n", ",\n"),
     "final separator in rows only": "time,a,b\n" + body(TIME, A, B).replace("\n", ",\n"),
     "space after separators": CLEAN.replace(",", ", "),
@@ -135,6 +140,7 @@ def test_every_form_gives_the_clean_result(read, form):
         ("Pump test data\nA B C\n" + body(A, B, A, separator=" "), {"A": A, "B": B, "C": A}),
         ("Sensor 1  Sensor 2\n" + body(A, B, separator="  "), {"Sensor 1": A, "Sensor 2": B}),
         (body(TIME, A), {"1": A}),
+        (body([""] * ROWS, TIME, A), {"2": A}),
         (body(range(ROWS), A), {"1": A}),
         (body(STAMPS, A), {"1": A}),
         (body(TIME), {"0": TIME}),
@@ -312,6 +318,26 @@ def test_a_broken_table_is_refused(read, text, cause):
         read(text)
 
 
+@pytest.mark.parametrize("footer", ["End of data\n", "\n\nEOF", "\x1a"])
+def test_a_footer_below_one_column(read, footer):
+    assert_columns(read(ONE + footer), {"a": A})
+
+
+@pytest.mark.parametrize("time", ["NaT", "ERR", ""])
+def test_a_last_row_that_lacks_its_time_is_no_footer(read, time):
+    assert_columns(read("when,a\n" + body([*STAMPS[:-1], time], A)), {"a": A})
+
+
+@pytest.mark.parametrize(("cell", "missing"), [("-999", -999), ("-999.00", -999), ("-999", -999.0)])
+def test_a_number_that_means_missing_does_so_however_it_is_spelled(read, cell, missing):
+    assert_columns(read(with_line(ONE, cell, 50), missing=missing), {"a": GAP})
+
+
+@pytest.mark.parametrize("options", [{"encoding": "UTF8"}, {"missing": None}])
+def test_stating_a_default_changes_nothing(read, options):
+    assert_columns(read("\ufeff" + body(A), **options), {"0": A})
+
+
 def test_a_bad_cell_spoils_only_its_own_column(read):
     assert_columns(read(with_line(TWO, "OVER,1", 50), channels="b"), {"b": np.insert(B, 48, 1)})
 
@@ -332,7 +358,13 @@ def test_every_digit_is_kept(read):
 
 @pytest.mark.parametrize(
     ("heading", "fs"),
-    [("time,a", None), ("Time (s),a", 100), ("t_ms,a", 1e5), ("time,a\nsec,V", 100)],
+    [
+        ("time,a", None),
+        ("Time (s),a", 100),
+        ("t_ms,a", 1e5),
+        ("TimeUS,a", 1e8),
+        ("time,a\nsec,V", 100),
+    ],
 )
 def test_the_rate_comes_from_times_only_in_a_stated_unit(read, heading, fs):
     read(f"{heading}\n{body(TIME, A)}")

@@ -78,7 +78,8 @@ def _last_part(name: str) -> str:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{3})(?=[A-Z])", " ", name)  # but not mV
+    return re.findall(r"[^\W\d_]+", spaced.casefold())
 
 
 def _kind_by_name(words: list[str]) -> tuple[str | None, bool]:

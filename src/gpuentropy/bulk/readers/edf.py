@@ -27,9 +27,11 @@ class _Records:
         self.file = resources.enter_context(path.open("rb"))
         size = path.stat().st_size
         self.header = bytearray(self.file.read(FIXED_PART))
-        if self.header[:1] not in (b"0", b"\xff"):
-            raise ValueError("not an EDF file")
-        require_size(size, FIXED_PART)
+        if (
+            self.header[:1] not in (b"0", b"\xff")
+            or not self.header[SIGNAL_COUNT].strip().isdigit()
+        ):
+            raise ValueError("truncated, or not an EDF file")
         signals = int(self.header[SIGNAL_COUNT])
         require_size(size, FIXED_PART * (1 + signals))
         self.header += self.file.read(FIXED_PART * signals)

@@ -72,10 +72,13 @@ def npz_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[
 
 def _array(header: IO[bytes], size: int, locate: Callable[[], tuple[IO[bytes], int]]) -> Any:
     """The array that `header` describes. `locate` gives a file and where in it the header is."""
-    if npy_format.read_magic(header) == (1, 0):
+    version = npy_format.read_magic(header)
+    if version == (1, 0):
         shape, fortran_order, dtype = npy_format.read_array_header_1_0(header)
     else:
         shape, fortran_order, dtype = npy_format.read_array_header_2_0(header)
+    if version == (3, 0) and dtype.names:  # 2.0 in UTF-8, for which NumPy has no public reader
+        dtype.names = tuple(name.encode("latin-1").decode() for name in dtype.names)
     if dtype.hasobject:
         return OBJECTS
     header_size = header.tell()

@@ -42,13 +42,14 @@ class ReadOptions:
             "decimal": lambda mark: one_of("decimal", mark, (".", ",")),
             "header": lambda header: flag("header", header),
             "skip_rows": lambda rows: whole("skip_rows", rows, least=0),
-            "missing": lambda spellings: tuple(map(str, _listed(spellings))),
             "empty_rows": lambda meaning: one_of("empty_rows", meaning, ("skip", "missing")),
             "encoding": _encoding,
         }
         for name, check in checks.items():
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, check(value))
+        missing = () if self.missing is None else _listed(self.missing)
+        object.__setattr__(self, "missing", tuple(map(str, missing)))
         if self.separator == self.decimal == ",":
             raise ValueError("the separator and the decimal mark cannot both be a comma")
 

@@ -1,5 +1,6 @@
 """CSV, TSV and other text tables, as instruments and spreadsheets save them."""
 
+import codecs
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,16 +11,17 @@ from ..contents import Entry, series
 from ..options import ReadOptions
 from .cells import NUMERAL, number
 from .heading import Heading
-from .layout import ONE_ROW
+from .layout import NO_ROWS, ONE_ROW
 from .table import Table
 
 
 def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
-    file = path.open(encoding=options.encoding or "utf-8-sig", errors="replace")
+    encoding = codecs.lookup(options.encoding or "utf-8").name
+    file = path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors="replace")
     table = Table(resources.enter_context(file), options)
     layout = table.layout
-    if table.length == 1:
-        raise ValueError(ONE_ROW)
+    if table.length < 2:
+        raise ValueError(ONE_ROW if table.length else NO_ROWS)
 
     names, units = dict(enumerate(layout.heading.names)), dict(enumerate(layout.heading.units))
     places = {column: place for place, column in enumerate(layout.numeric)}
@@ -48,13 +50,15 @@ def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list
 
 def _mark_unnamed_clock(entries: list[Entry], heading: Heading, options: ReadOptions) -> None:
     """A first column with no name is time if it rises in even steps beside other numbers."""
-    first, is_named = entries[0], any(heading.names[:1])
+    column = next((place for place, each in enumerate(entries) if each.left_out != "empty"), 0)
+    first, *others = entries[column:]
+    is_named = any(heading.names[column : column + 1])
     if first.left_out or (is_named and not heading.doubt):
         return
-    if any(entry.length for entry in entries[1:]) and even_step(first.read, first.length):
+    if any(entry.length for entry in others) and even_step(first.read, first.length):
         if not is_named:
             first.left_out = "time or index"
-        elif {first.name, 0, "0"}.isdisjoint(options.channels or ()):
+        elif {first.name, column, str(column)}.isdisjoint(options.channels or ()):
             first.fault = heading.doubt
 
 

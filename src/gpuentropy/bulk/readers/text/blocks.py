@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ..options import ReadOptions
-from .cells import MISSING, NUMERAL, TIME, is_comment, is_missing, number
+from .cells import MISSING, NUMERAL, is_comment, is_missing, number
+from .footer import is_empty_row, is_remark
 from .layout import Layout
 from .separators import SPACES, join_quoted, leaves_quote_open, split
 
@@ -23,10 +24,7 @@ _MISSING_SPELLINGS = sorted({case(each) for each in MISSING for case in (str, st
 @dataclass
 class Block:
     samples: np.ndarray  # (column of numbers, row)
-    filled_rows: int  # up to the last one that is not empty
-    # What would be harmless below the table's last row, but not above it: (rows before, line).
-    empty_row: tuple[int, int] | None = None
-    remark: tuple[int, int] | None = None
+    empty_line: int | None = None  # the first that could be a row of missing samples
     # By column of numbers: its first cell that is no number, and how many are plain text.
     faults: dict[int, tuple[int, str]] = field(default_factory=dict)
     texts: Counter[int] = field(default_factory=Counter)
@@ -34,9 +32,11 @@ class Block:
 
 def parse(text: str, first_line: int, layout: Layout, options: ReadOptions) -> Block:
     samples = parse_regular(text, layout, options)
-    if samples is None:
-        return parse_cells(text, first_line, layout, options)
-    return Block(samples, samples.shape[1])
+    block = parse_cells(text, first_line, layout, options) if samples is None else Block(samples)
+    for spelling in options.missing:  # -999 stands for -999.00 too
+        if (value := number(spelling, ".", stated=False)) is not None:
+            block.samples[block.samples == value] = np.nan
+    return block
 
 
 def parse_regular(text: str, layout: Layout, options: ReadOptions) -> np.ndarray | None:
@@ -81,7 +81,7 @@ def _single_spaced(text: str) -> str:
 
 def parse_cells(text: str, first_line: int, layout: Layout, options: ReadOptions) -> Block:
     numeric, width = layout.numeric, len(layout.kinds)
-    block = Block(np.empty(0), 0)
+    block = Block(np.empty(0))
     rows: list[list[float]] = []
     unended_line = first_line + text.count("\n")  # if there is one
 
@@ -95,19 +95,21 @@ def parse_cells(text: str, first_line: int, layout: Layout, options: ReadOptions
         return np.nan if found is None else found
 
     for line, source, cells in _rows(text, first_line, layout.separator):
-        if not any(cells) and source.strip() != '""':
+        if is_empty_row(source, cells):
             # An empty row has the shape of a row of empty cells only if it has their separators.
             if len(cells) == width and (source.strip(" ") or not layout.double_spaced):
-                block.empty_row = block.empty_row or (len(rows), line)
+                block.empty_line = block.empty_line or line
                 if options.empty_rows == "missing":
                     rows.append([np.nan] * len(numeric))
-        elif len(cells) != width and _is_remark(cells, layout):
-            block.remark = block.remark or (len(rows), line)
+        elif is_remark(cells, layout):
+            raise ValueError(
+                f"line {line} is text among the samples; "
+                f"if the table begins below it, give skip_rows={line} (--skip-rows)"
+            )
         else:
             if len(cells) != width:
                 cells = _fitted(cells, layout, line, is_cut=line == unended_line)
             rows.append([value(place, cells[c], line) for place, c in enumerate(numeric)])
-            block.filled_rows = len(rows)
     block.samples = np.array(rows, float).reshape(len(rows), len(numeric)).T
     return block
 
@@ -120,12 +122,6 @@ def _rows(text: str, line: int, separator: str) -> Iterator[tuple[int, str, list
         if not is_comment(source):
             yield line, source, split(source, separator)
         line += 1 + source.count("\n")
-
-
-def _is_remark(cells: list[str], layout: Layout) -> bool:
-    """Whether a line of the wrong length is words, such as `End of data`, and not a broken row."""
-    telling = cells[:1] if layout.kinds[0] == "numbers" else cells
-    return not any(NUMERAL.fullmatch(cell) or TIME.search(cell) for cell in telling)
 
 
 def _fitted(cells: list[str], layout: Layout, line: int, *, is_cut: bool) -> list[str]:

@@ -11,7 +11,7 @@ MISSING = frozenset(
     {
         *("", "na", "n/a", "n.a.", "nan", "-nan", "+nan", "null", "none", "missing", "<na>", "?"),
         *("#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
-        *("nan(ind)", "-nan(ind)", "1.#qnan", "-1.#qnan", "1.#ind", "-1.#ind"),
+        *("nat", "nan(ind)", "-nan(ind)", "1.#qnan", "-1.#qnan", "1.#ind", "-1.#ind"),
     }
 )
 TIME = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d|\d\d?([./-])\d\d?\1\d\d(\d\d)?(?![\d.,])|\d{4}/\d\d?/")
@@ -22,6 +22,7 @@ NUMERAL = re.compile(
     r"|[+\-−]?inf(inity)?",
     re.IGNORECASE,
 )
+FAILED_READING = re.compile(r"err(or)?|(over|under) ?(flow|load|range)?|invalid|bad", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}(\1\d{3})*(?P<fraction>[.,]\d+)?")
 _COMMENT = re.compile(r"\s*(#(?!(N/?A|NV)\b|[A-Z/0]+[!?]|#+\s*$)|%(?![,;\t]|$)|//)")

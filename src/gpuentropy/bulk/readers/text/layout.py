@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from statistics import mode
 
 from ..options import ReadOptions
-from .cells import NUMERAL, TIME, find_decimal, is_comment, is_missing
+from .cells import NUMERAL, TIME, find_decimal, is_comment, is_missing, number
 from .heading import Heading, find_heading
 from .separators import find_separator, join_quoted, leaves_quote_open, split
 
 PROBE_LINES = 24
+NO_ROWS = "it holds no rows of numbers"
 ONE_ROW = "it has only one row of numbers, and in a table time runs down the rows"
 
 
@@ -24,6 +25,7 @@ class Layout:
     usual_width: int
     heading: Heading
     double_spaced: bool
+    starts_with_clock: bool  # so a word in the first column is a label, and not a failed reading
 
     @property
     def numeric(self) -> list[int]:
@@ -38,7 +40,7 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
     filled = (line for line in reversed(below) if re.search(r"\d", line) and not is_comment(line))
     probe = [line.rstrip(" ") for line in islice(filled, PROBE_LINES)]
     if not probe:
-        raise ValueError("it holds no rows of numbers")
+        raise ValueError(NO_ROWS)
     if sum(map(bool, below)) == 1:  # refused here, since that row may be very long
         raise ValueError(ONE_ROW)
     separator = options.separator or find_separator(probe, below, options)
@@ -46,7 +48,8 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
     rows = [split(line, separator) for line in probe]
     rows = [row for row in rows if any(map(NUMERAL.fullmatch, row))] or rows
     width = mode(map(len, rows))
-    kinds = _kinds([row for row in rows if len(row) == width], below, separator, options)
+    rows = [row for row in rows if len(row) == width]
+    kinds = _kinds(rows, below, separator, options)
     if "numbers" not in kinds:
         raise ValueError(
             f"it holds no column of numbers, only lines such as {probe[0][:60]!r}; "
@@ -62,6 +65,7 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
         width,
         heading,
         _is_double_spaced(lines[heading.lines :]),
+        kinds[0] == "time" or (width > 1 and _rise([row[0] for row in reversed(rows)])),
     )
 
 
@@ -124,7 +128,13 @@ def _kind(cells: Sequence[str], options: ReadOptions) -> str:
     )
 
 
+def _rise(cells: Sequence[str]) -> bool:
+    numbers = (number(cell.replace(",", "."), ".", stated=False) for cell in cells)
+    values = [value for value in numbers if value is not None]
+    return len(values) > 2 and all(a < b for a, b in pairwise(values))
+
+
 def _is_double_spaced(lines: Sequence[str]) -> bool:
     """Whether every line is followed by an empty one, as when line ends were converted twice."""
-    lines = lines[not lines[0] :]
+    lines = lines[not any(lines[:1]) :]
     return len(lines) > 8 and all(lines[::2]) and not any(lines[1::2])

@@ -6,12 +6,11 @@ from functools import cached_property
 from itertools import chain, islice
 
 from ..options import ReadOptions
-from .cells import NUMERAL, TIME, is_comment, is_missing
+from .cells import FAILED_READING, NUMERAL, TIME, is_comment, is_missing
 from .separators import NONE, SPACES, split
 
 ROWS_COMPARED = 50
 
-_FAILED_READING = re.compile(r"err(or)?|(over|under) ?(flow|load|range)?|invalid|bad", re.I)
 _SPOILED_NUMBER = re.compile(r"(\w+ )?\W*\d+[.,．]\d+ ?\D{0,8}")  # "about 1.5", "<0.1", "2.5 V"
 _GAPS_BETWEEN_NAMES = (r"\s{2,}|\t", r"\s+(?![\[(\s])")  # "Sensor 1  Sensor 2", "x (m) y (m)"
 
@@ -51,7 +50,7 @@ class Line:
         """Whether it shows any sign of being samples."""
         cells = self.under("numbers")
         return (
-            any(NUMERAL.fullmatch(cell) or _FAILED_READING.fullmatch(cell) for cell in cells)
+            any(NUMERAL.fullmatch(cell) or FAILED_READING.fullmatch(cell) for cell in cells)
             or any(map(TIME.match, self.under("time")))
             or (self.separator == NONE and _SPOILED_NUMBER.fullmatch(cells[0]) is not None)
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..options import ReadOptions
 from .blocks import Block, parse
+from .footer import could_be_footer, split_footer
 from .layout import decimal_of, find_layout
 
 BLOCK_CHARACTERS = 1 << 20
@@ -33,7 +34,7 @@ class Table:
         self.numbers = np.zeros(len(self.layout.numeric), int)
         self.texts: Counter[int] = Counter()
         self.faults: dict[int, tuple[int, str]] = {}
-        self.empty_line: int | None = None  # the first that has samples below it
+        self.empty_line: int | None = None
         self._scan()
 
     def _top(self) -> str:
@@ -42,8 +43,10 @@ class Table:
         return text + "".join(self.file.readline() for _ in range(8))  # for very long lines
 
     def _next_text(self) -> str:
-        """Whole lines, and whole quoted cells, which may span a few lines."""
+        """Whole lines and whole quoted cells, which may span a few lines, but never the footer."""
         text = self.file.read(BLOCK_CHARACTERS) + self.file.readline()
+        text, ending = split_footer(text, self.layout, self.options)
+        text += ending and self._unless_footer(ending)
         in_quotes = '"' in text and text.count('"') % 2
         for _ in range(100):
             if not in_quotes:
@@ -52,40 +55,33 @@ class Table:
             in_quotes ^= line.count('"') % 2
         return text
 
+    def _unless_footer(self, ending: str) -> str:
+        """These lines and those up to the next row, or nothing if no row follows them."""
+        lines = [ending]
+        for line in iter(self.file.readline, ""):
+            lines.append(line)
+            if not could_be_footer(line, self.layout, self.options):
+                return "".join(lines)
+        return ""
+
     def _scan(self) -> None:
         self.file.seek(0)
         for _ in range(self.layout.heading.lines):
             self.file.readline()
-        line, rows = self.layout.heading.lines + 1, 0
-        empty_row = remark = None
-        while True:
-            place = self.file.tell()
-            if not (text := self._next_text()):
-                break
+        line, place = self.layout.heading.lines + 1, self.file.tell()
+        while text := self._next_text():
             self.layout.decimal = self.layout.decimal or decimal_of(self.layout, text)
-            block = parse(text, line, self.layout, self.options)
             self.places.append((place, line))
-            self.starts.append(rows)
-            self._tally(block, rows)
-            if block.empty_row and not empty_row:
-                empty_row = (rows + block.empty_row[0], block.empty_row[1])
-            if block.remark and not remark:
-                remark = (rows + block.remark[0], block.remark[1])
-            if remark and remark[0] < self.length:
-                raise ValueError(
-                    f"line {remark[1]} is text among the samples; "
-                    f"if the table begins below it, give skip_rows={remark[1]} (--skip-rows)"
-                )
-            line, rows = line + text.count("\n"), rows + block.samples.shape[1]
-        if empty_row and empty_row[0] < self.length:
-            self.empty_line = empty_row[1]
+            self._add(parse(text, line, self.layout, self.options))
+            line, place = line + text.count("\n"), self.file.tell()
 
-    def _tally(self, block: Block, rows_before: int) -> None:
-        if block.filled_rows:
-            self.length = rows_before + block.filled_rows
+    def _add(self, block: Block) -> None:
+        self.starts.append(self.length)
+        self.length += block.samples.shape[1]
         self.numbers += np.count_nonzero(~np.isnan(block.samples), axis=1)
         self.texts += block.texts
         self.faults = block.faults | self.faults
+        self.empty_line = self.empty_line or block.empty_line
         if 8 * len(block.samples) * self.length <= KEPT_BYTES:
             self.kept[len(self.starts) - 1] = block.samples
 

@@ -1,0 +1,58 @@
+"""Telling a text table's last rows, such as `Total,12.5,7`, from its samples."""
+
+import re
+
+from ..options import ReadOptions
+from .cells import FAILED_READING, NUMERAL, TIME, is_comment, is_missing
+from .layout import Layout
+from .separators import split
+
+_CLOSING_WORD = re.compile(
+    r"(end|eof|totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|st(d|d?dev)|rms|count)\b",
+    re.IGNORECASE,
+)
+
+
+def split_footer(text: str, layout: Layout, options: ReadOptions) -> tuple[str, str]:
+    """Some lines, and apart from them the last ones if a table could end with those."""
+    end = len(text)
+    while end:
+        start = text.rfind("\n", 0, end - 1) + 1
+        if not could_be_footer(text[start:end], layout, options):
+            break
+        end = start
+    return text[:end], text[end:]
+
+
+def could_be_footer(line: str, layout: Layout, options: ReadOptions) -> bool:
+    if is_comment(line):
+        return True
+    if line.count('"') % 2:  # part of a cell that spans lines
+        return False
+    cells = split(line.rstrip("\n\x1a"), layout.separator)  # DOS ends a file with \x1a
+    return (
+        is_empty_row(line, cells)
+        or is_remark(cells, layout)
+        or _is_label(cells[0], layout, options)
+    )
+
+
+def is_empty_row(line: str, cells: list[str]) -> bool:
+    """`""` is not one: that is how CSV writers put a missing sample of a single column."""
+    return not any(cells) and line.strip() != '""'
+
+
+def is_remark(cells: list[str], layout: Layout) -> bool:
+    """Whether a line has the wrong length because it is words, and not a broken row."""
+    if len(cells) == len(layout.kinds):
+        return False
+    telling = cells[:1] if layout.kinds[0] == "numbers" else cells
+    return not any(NUMERAL.fullmatch(cell) or TIME.search(cell) for cell in telling)
+
+
+def _is_label(cell: str, layout: Layout, options: ReadOptions) -> bool:
+    """Whether a row's first cell is a word that stands where a time or a sample belongs."""
+    if layout.kinds[0] == "text" or not cell[:1].isalpha() or is_missing(cell, options):
+        return False
+    is_value = NUMERAL.fullmatch(cell) or FAILED_READING.fullmatch(cell) or TIME.search(cell)
+    return _CLOSING_WORD.match(cell) is not None or (layout.starts_with_clock and not is_value)
