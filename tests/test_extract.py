@@ -239,6 +239,15 @@ def test_settings_hold_and_no_thread_outlives_a_failure():
     assert threading.active_count() == before
 
 
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_writing_a_file_loads_neither_pandas_nor_arrow_s_functions(tmp_path, output):
+    call = f"gpuentropy.extract(list(range(9)), 'permutation_entropy', output={output!r})"
+    script = [sys.executable, "-c", f"import sys, gpuentropy; {call}; print(*sys.modules)"]
+    loaded = subprocess.check_output(script, text=True, cwd=tmp_path).split()
+    assert (tmp_path / output).exists()
+    assert not {"pandas", "pyarrow.compute"} & set(loaded)
+
+
 def test_importing_loads_no_table_library():
     script = "import sys, gpuentropy.cli as c; c._parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
@@ -285,5 +294,5 @@ def test_the_table_can_be_edited_however_wide_it_is():
 def test_names_may_outgrow_ordinary_strings(monkeypatch):
     expected = ge.extract(noise(2, 400), FEATURES, window=100)
     monkeypatch.setattr(tables, "MOST_TEXT_BYTES", 9)
-    assert tables.strings(["é", "", "ab"], [3, 1, 2]).type == "large_string"
+    assert tables._strings(["é", "", "ab"], [3, 1, 2]).type == "large_string"
     assert_same(ge.extract(noise(2, 400), FEATURES, window=100), expected)

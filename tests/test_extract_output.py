@@ -66,12 +66,12 @@ def test_parquet_says_how_it_was_made():
 
 
 def test_names_stay_text_in_a_spreadsheet():
-    names = ["=1+1", "+x", "-x", "@x", " =x", 'a,"b"\nc', "é=1"]
+    names = ["=1+1", "+x", "-x", "@x", " =x", "\tx", 'a,"b"\nc', "é=1"]
     np.savez("=x.npz", **{name: noise(64) for name in names})
     for options in ({}, {"update": True}):
         extract("out.csv", "=x.npz", {"=f": {"feature": "sample_entropy"}}, **options)
         table = read_table(Path("out.csv"))
-        assert list(table.channel) == [f"'{name}" for name in names[:5]] + names[5:]
+        assert list(table.channel) == [f"'{name}" for name in names[:6]] + names[6:]
         assert (set(table.source), table.columns[-1]) == ({"'=x.npz"}, "'=f")
 
 
@@ -176,6 +176,11 @@ def test_what_cannot_be_recognised_is_not_resumed(out):
         extract(out, noise(2000), update=True)
 
 
+def test_a_run_stopped_before_its_first_values_leaves_nothing(out):
+    interrupt(out, after=0)
+    assert not leftovers()
+
+
 def test_a_full_disk_leaves_no_table_and_loses_no_work(out, monkeypatch):
     def full(file):
         raise OSError(28, "No space left on device")
@@ -266,12 +271,13 @@ def test_update_does_not_take_a_namesake_for_a_changed_file(out, monkeypatch):
         extract(out, update=True)
 
 
-@pytest.mark.parametrize("edit", ["reverse", "shorten", "lengthen", "annotate"])
+@pytest.mark.parametrize("edit", ["reverse", "rename", "shorten", "lengthen", "annotate"])
 def test_an_edited_table_is_not_updated(out, edit):
     extract(out)
     table = read_table(out)
     table = {
         "reverse": table[::-1],
+        "rename": table.assign(channel="x"),
         "shorten": table[:-1],
         "lengthen": pd.concat([table, table[:1]]),
         "annotate": table.assign(fault=1.0),

@@ -28,6 +28,8 @@ class NothingExtracted(ReadError):
 
 
 class Extraction:
+    """One run of a request. Afterwards, `summary` says how it went."""
+
     def __init__(self, request: Request, client: Any, show_progress: bool) -> None:
         self.request, self.client, self.show_progress = request, client, show_progress
         self.summary = Summary()

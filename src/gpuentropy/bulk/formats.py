@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -11,25 +12,26 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from .tables import strings
+from .records import Block
+from .tables import Layout
 
 METADATA_KEY = b"gpuentropy"
 CSV_HEADER = b"source,channel,start,"
-FORMULA = r"^(\s*[-+=@]|[\t\r])"
+FORMULA = re.compile(r"[ \t\n\f\r]*[-+=@]|[\t\r]")  # as a spreadsheet sees a cell's start
 
 
 class TableFile(ABC):
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def publish(self, schema: pa.Schema, chunks: Iterable[pa.Table], about: dict[str, Any]) -> None:
+    def publish(self, layout: Layout, blocks: Iterable[Block], about: dict[str, Any]) -> None:
         """Write under another name, which changes only when the whole table is on the disk."""
         draft = beside(self.path, ".partial-table")
         try:
             with draft.open("w+b") as file:
                 if self.path.exists():
                     shutil.copymode(self.path, draft)
-                self._write(file, schema, chunks, about)
+                self._write(file, layout, blocks, about)
                 _to_disk(file)
             draft.replace(self.path)
         finally:
@@ -37,7 +39,7 @@ class TableFile(ABC):
 
     @abstractmethod
     def _write(
-        self, file: IO[bytes], schema: pa.Schema, chunks: Iterable[pa.Table], about: dict[str, Any]
+        self, file: IO[bytes], layout: Layout, blocks: Iterable[Block], about: dict[str, Any]
     ) -> None: ...
 
     @abstractmethod
@@ -47,19 +49,20 @@ class TableFile(ABC):
     @abstractmethod
     def read(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]: ...
 
-    def as_written(self, column: pa.Array) -> pa.Array:
-        return column
+    @staticmethod
+    def as_written(name: str) -> str:
+        return name
 
 
 class Parquet(TableFile):
     def _write(
-        self, file: IO[bytes], schema: pa.Schema, chunks: Iterable[pa.Table], about: dict[str, Any]
+        self, file: IO[bytes], layout: Layout, blocks: Iterable[Block], about: dict[str, Any]
     ) -> None:
         from pyarrow import parquet
 
-        schema = schema.with_metadata({METADATA_KEY: json.dumps(about)})
+        schema = layout.schema.with_metadata({METADATA_KEY: json.dumps(about)})
         with parquet.ParquetWriter(file, schema, use_dictionary=["source", "channel"]) as writer:
-            for chunk in chunks:
+            for chunk in layout.chunks(blocks):
                 writer.write_table(chunk)
 
     def about(self) -> dict[str, Any] | None:
@@ -84,16 +87,16 @@ class Csv(TableFile):
         self.sidecar = beside(path, ".gpuentropy.json")
         self.next_sidecar = beside(path, ".partial-json")
 
-    def publish(self, schema: pa.Schema, chunks: Iterable[pa.Table], about: dict[str, Any]) -> None:
+    def publish(self, layout: Layout, blocks: Iterable[Block], about: dict[str, Any]) -> None:
         if self.next_sidecar.exists() and self._matching() == self.next_sidecar:
             self.next_sidecar.replace(self.sidecar)  # a run was killed between its two renames
-        super().publish(schema, chunks, about)
+        super().publish(layout, blocks, about)
         self.next_sidecar.replace(self.sidecar)
 
     def _write(
-        self, file: IO[bytes], schema: pa.Schema, chunks: Iterable[pa.Table], about: dict[str, Any]
+        self, file: IO[bytes], layout: Layout, blocks: Iterable[Block], about: dict[str, Any]
     ) -> None:
-        write_csv(file, chunks)
+        write_csv(file, layout, blocks)
         file.seek(0)
         with self.next_sidecar.open("wb") as sidecar:
             shutil.copymode(file.name, self.next_sidecar)
@@ -123,8 +126,10 @@ class Csv(TableFile):
         ) as reader:
             yield from reader
 
-    def as_written(self, column: pa.Array) -> pa.Array:
-        return _as_text(column)
+    @staticmethod
+    def as_written(name: str) -> str:
+        """With an apostrophe before whatever a spreadsheet would take for a formula."""
+        return f"'{name}" if FORMULA.match(name) else name
 
 
 FORMATS: dict[str, type[Csv | Parquet]] = {".csv": Csv, ".parquet": Parquet, ".pq": Parquet}
@@ -150,15 +155,15 @@ def is_feature_table(path: Path) -> bool:
     return False
 
 
-def write_csv(file: IO[bytes], chunks: Iterable[pa.Table]) -> None:
+def write_csv(file: IO[bytes], layout: Layout, blocks: Iterable[Block]) -> None:
     """Each number has the fewest digits that read back as the same float64."""
     from pyarrow import csv
 
-    for place, chunk in enumerate(chunks):
-        names = _as_text(strings(chunk.column_names, [1] * chunk.num_columns)).to_pylist()
+    header = list(map(Csv.as_written, layout.names))
+    for place, chunk in enumerate(layout.chunks(blocks, Csv.as_written)):
         text = pa.BufferOutputStream()
         options = csv.WriteOptions(include_header=place == 0)
-        csv.write_csv(pa.table(list(map(_as_text, chunk.columns)), names=names), text, options)
+        csv.write_csv(chunk.rename_columns(header), text, options)
         rest = memoryview(text.getvalue())
         while rest:  # unbuffered standard output may take only part, and say nothing
             rest = rest[file.write(rest) :]
@@ -166,15 +171,6 @@ def write_csv(file: IO[bytes], chunks: Iterable[pa.Table]) -> None:
 
 def beside(path: Path, ending: str) -> Path:
     return path.with_name(path.name + ending)
-
-
-def _as_text(column: pa.Array) -> pa.Array:
-    """With an apostrophe before whatever a spreadsheet would take for a formula."""
-    from pyarrow import compute
-
-    if column.type != pa.string():
-        return column
-    return compute.replace_substring_regex(column, FORMULA, r"'\1", max_replacements=1)
 
 
 def _checksum(file: Any) -> str:

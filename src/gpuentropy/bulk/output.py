@@ -88,7 +88,7 @@ class Output:
         layout = Layout(request.columns, records)
         blocks = (block for record in records for block in journal.blocks(record))
         try:
-            self.table.publish(layout.schema, layout.chunks(blocks), about)
+            self.table.publish(layout, blocks, about)
         except OSError as error:
             raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
 

@@ -23,7 +23,7 @@ from .undefined import count_causes
 class Pipeline:
     """After `run`, `records` has each source that succeeded, and the summary those that failed."""
 
-    engine: Engine
+    engine: Engine  # chosen once a source has opened
 
     def __init__(self, request: Request, client: Any, store: Store, summary: Summary) -> None:
         self.request, self.client, self.store, self.summary = request, client, store, summary
@@ -34,15 +34,11 @@ class Pipeline:
         progress = Progress(show_progress, sum(pending.source.size for pending in queue))
         events = cut_sources(queue, self.request, lambda: self.engine.most_samples)
         with closing(progress):
-            for event in events:
-                if isinstance(event, Opened):
-                    break
-                self._take([event], np.empty((0, 0)))
-            else:
+            if (first := self._first_to_open(events)) is None:
                 return
-            self.engine = self._choose_engine(event, job_bytes)
+            self.engine = self._choose_engine(first, job_bytes)
             progress.label(self.engine.description.partition(" (")[0])
-            ready = batches(_watched(chain([event], events), queue, progress), self.engine)
+            ready = batches(_watched(chain([first], events), queue, progress), self.engine)
             if job_bytes > self.engine.most_samples:  # otherwise there is little to overlap
                 ready = read_ahead(ready)
             with closing(ready), closing(self.engine.map(ready)) as results:
@@ -52,6 +48,13 @@ class Pipeline:
                     progress.advance(len(values))
         self.summary.backend = self.engine.description
         self.summary.computed = sum(self._computed.values())
+
+    def _first_to_open(self, events: Iterator[Event]) -> Opened | None:
+        for event in events:
+            if isinstance(event, Opened):
+                return event
+            self._take([event], np.empty((0, 0)))
+        return None
 
     def _choose_engine(self, first: Opened, job_bytes: int) -> Engine:
         """The job is taken to cost as much for each byte as its first source does."""
@@ -64,6 +67,7 @@ class Pipeline:
         return choose_engine(backend, work, seconds)
 
     def _take(self, events: Sequence[Event], values: np.ndarray) -> None:
+        """Store a batch. `values` has the rows of its blocks, one after another."""
         defined, taken = np.isfinite(values).all(), 0
         for event in events:
             match event:
@@ -88,6 +92,7 @@ class Pipeline:
 def _watched(
     events: Iterator[Event], queue: Sequence[Pending], progress: Progress
 ) -> Iterator[Event]:
+    """The same events. The bar learns its total from them, ahead of the computing."""
     done = {pending.source.key: sum(pending.done) for pending in queue}
     for event in events:
         if isinstance(event, Opened):

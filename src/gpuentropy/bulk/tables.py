@@ -1,6 +1,6 @@
 """Laying blocks of values out as rows: source, channel, start, time, then the features."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -13,6 +13,8 @@ KEYS = {"source": pa.string(), "channel": pa.string(), "start": pa.int64(), "tim
 CHUNK_VALUES = 2**20  # written at one time
 MOST_TEXT_BYTES = 2**31 - 1  # in a column of Arrow's ordinary strings
 
+Spelling = Callable[[str], str]  # of a source's or a channel's name
+
 
 class Layout:
     def __init__(self, columns: Sequence[str], records: Sequence[Record]) -> None:
@@ -24,7 +26,7 @@ class Layout:
     def schema(self) -> pa.Schema:
         return pa.schema([(name, KEYS.get(name, pa.float64())) for name in self.names])
 
-    def keys(self, blocks: Sequence[Block]) -> list[pa.Array]:
+    def keys(self, blocks: Sequence[Block], spelled: Spelling = str) -> list[pa.Array]:
         """The columns that say where each row is from."""
         tracks = [block.record.tracks[block.track] for block in blocks]
         counts = [len(block.rows) for block in blocks]
@@ -36,8 +38,8 @@ class Layout:
         window = np.arange(sum(counts)) + on_each_row([each.first for each in blocks] - rows_above)
         start = window * on_each_row([track.hop for track in tracks])
         keys = [
-            strings([block.record.source for block in blocks], counts),
-            strings([track.channel for track in tracks], counts),
+            _strings([spelled(block.record.source) for block in blocks], counts),
+            _strings([spelled(track.channel) for track in tracks], counts),
             _numbers(start),
         ]
         if self.timed:
@@ -48,35 +50,37 @@ class Layout:
         """All the rows, as a DataFrame."""
         import pandas as pd
 
-        keys, values = self._columns(list(blocks))
+        blocks = list(blocks)
+        keys, values = self.keys(blocks), _values(blocks)
+        del blocks  # pandas makes a copy of its own
         texts = [pd.array(column, _text_dtype()) for column in keys[:2]]
         columns = [*texts, *(column.to_numpy() for column in keys[2:]), *values]
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
-    def chunks(self, blocks: Iterable[Block]) -> Iterator[pa.Table]:
+    def chunks(self, blocks: Iterable[Block], spelled: Spelling = str) -> Iterator[pa.Table]:
         """All the rows, a few megabytes at a time."""
         held, size = [], 0
         for block in blocks:
             held.append(block)
             size += block.rows.size + len(KEYS) * len(block.rows)
             if size >= CHUNK_VALUES:
-                yield self._chunk(held)
+                yield self._chunk(held, spelled)
                 held, size = [], 0
         if held:
-            yield self._chunk(held)
+            yield self._chunk(held, spelled)
 
-    def _chunk(self, blocks: Sequence[Block]) -> pa.Table:
-        keys, values = self._columns(blocks)
-        return pa.table([*keys, *map(_numbers, np.ascontiguousarray(values))], schema=self.schema)
+    def _chunk(self, blocks: Sequence[Block], spelled: Spelling) -> pa.Table:
+        values = map(_numbers, np.ascontiguousarray(_values(blocks)))
+        return pa.table([*self.keys(blocks, spelled), *values], schema=self.schema)
 
-    def _columns(self, blocks: Sequence[Block]) -> tuple[list[pa.Array], np.ndarray]:
-        """Values are float64, which holds float32 exactly, so any source can join any table."""
-        values = np.concatenate([block.rows for block in blocks], dtype=np.float64)
-        return self.keys(blocks), values.T
+
+def _values(blocks: Sequence[Block]) -> np.ndarray:
+    """(columns, rows). float64 holds float32 exactly, so any source can join any table."""
+    return np.concatenate([block.rows for block in blocks], dtype=np.float64).T
 
 
 # pa.array would do for these two, but it imports pandas, which is a third of a short run's time.
-def strings(texts: Sequence[str], counts: Sequence[int]) -> pa.Array:
+def _strings(texts: Sequence[str], counts: Sequence[int]) -> pa.Array:
     """Each text, its count of times."""
     encoded = [text.encode(errors="backslashreplace") for text in texts]
     joined = b"".join([text * count for text, count in zip(encoded, counts, strict=True)])

@@ -81,9 +81,8 @@ def _blocks(table: TableFile, layout: Layout, records: Sequence[Record]) -> Iter
                 left = record.tracks[index].rows
             blocks.append(Block(record, index, record.tracks[index].rows - left, values[:left]))
             values, left = values[left:], max(left - len(values), 0)
-        for place, expected in enumerate(layout.keys(blocks)[:3] if blocks else []):
-            if not table.as_written(expected).equals(batch.column(place)):
-                raise ValueError(EDITED)
+        if blocks and layout.keys(blocks, table.as_written)[:3] != batch.columns[:3]:
+            raise ValueError(EDITED)
         yield from blocks
     if rows != sum(record.rows for record in records):
         raise ValueError(EDITED)

@@ -102,8 +102,7 @@ def run(arguments: argparse.Namespace) -> int:
             if output:
                 extraction.to_file(arguments.sources, output)
             else:
-                layout, blocks = extraction.to_memory(arguments.sources)
-                write_csv(sys.stdout.buffer, layout.chunks(blocks))
+                write_csv(sys.stdout.buffer, *extraction.to_memory(arguments.sources))
                 sys.stdout.flush()
         except NothingExtracted as error:
             _complain(str(error).splitlines())
