@@ -55,6 +55,7 @@ def test_a_wrong_choice_is_explained(channels, cause):
         *((name, RISING, False) for name in ["Time", "timeStamp", "Zeit [s]", "t (s)", "elapsed"]),
         *((name, RAMP, False) for name in ["t", "n", "Sample No.", "Unnamed: 0", "GPS time"]),
         ("time", RAMP.round(), False),
+        ("when", 45352 + RAMP, False),
         ("counter", np.arange(3000) % 256, False),
         ("time", NOISE, True),
         ("sample", NOISE, True),

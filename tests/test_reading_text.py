@@ -238,6 +238,12 @@ def test_a_missing_cell_keeps_its_place(read, cell, line):
     assert_columns(found, {"a": np.insert(A, line - 2, NAN), "b": np.insert(B, line - 2, 7.5)})
 
 
+@pytest.mark.parametrize("heading", ["", "when,a\n", "2024-03-01,\n"])
+def test_first_rows_that_have_only_their_time_keep_their_place(read, heading):
+    found = read(heading + body(STAMPS, ["", "", *A[2:]]))
+    assert_array_equal(list(found.values()), [[NAN, NAN, *A[2:]]])
+
+
 @pytest.mark.parametrize("row", [0, 50])
 def test_pandas_writes_a_missing_sample_of_one_column_as_quotes(read, row):
     samples = np.insert(A, row, NAN)

@@ -20,7 +20,7 @@ _PER_SECOND = {
 }
 _TIME_WORDS = {
     *("time", "times", "timestamp", "timestamps", "datetime", "date", "elapsed", "epoch", "clock"),
-    *("tout", "zeit", "temps", "tiempo", "tempo", "tijd", "czas", "время", "时间", "時間"),
+    *("when", "tout", "zeit", "temps", "tiempo", "tempo", "tijd", "czas", "время", "时间", "時間"),
     *(unit for unit in _PER_SECOND if len(unit) > 3),
 }
 _INDEX_WORDS = {

@@ -100,9 +100,22 @@ def divide(
     above: list[Line] = []
     for line in lines:
         if line.is_samples(options):
-            return above, Rows(line, (row for row in lines if row.is_samples(options)))
+            rows = Rows(line, (row for row in lines if row.is_samples(options)))
+            while above and _is_time_alone(above[-1], line):
+                rows = rows.preceded_by(above.pop())
+            return above, rows
         above.append(line)
     raise ValueError(
         "no row has a number in each column of numbers; "
         "name what stands for a missing sample with missing= (--missing)"
     )
+
+
+def _is_time_alone(line: Line, row: Line) -> bool:
+    """Whether a line is a row whose samples are missing: it spells its time as `row` does."""
+
+    def spelling(of: Line) -> list[str]:
+        return [re.sub(r"[.,]\d+$|\d", "", cell) for cell in of.under("time")]
+
+    is_empty = not line.is_comment and not any(line.under("numbers"))
+    return is_empty and any(spelling(row)) and spelling(line) == spelling(row)
