@@ -1,7 +1,7 @@
 """Laying blocks of values out as rows: source, channel, start, time, then the features."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ class Layout:
         blocks = list(blocks)
         keys, values = self.keys(blocks), _values(blocks)
         del blocks  # pandas makes a copy of its own
-        texts = [pd.array(column, _text_dtype()) for column in keys[:2]]
+        texts = [column.to_pandas().array for column in keys[:2]]
         columns = [*texts, *(column.to_numpy() for column in keys[2:]), *values]
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
@@ -93,11 +93,3 @@ def _strings(texts: Sequence[str], counts: Sequence[int]) -> pa.Array:
 
 def _numbers(x: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(x.dtype), len(x), [None, pa.py_buffer(x)])
-
-
-@cache
-def _text_dtype() -> Any:
-    """`object` before pandas 3, and `str` since."""
-    import pandas as pd
-
-    return pd.Index([""]).dtype
