@@ -74,6 +74,14 @@ def test_centring_removes_a_large_offset():
     assert_allclose(model.fit_transform(X + 1e8), model.fit_transform(X), atol=1e-4)
 
 
+def test_a_masked_value_is_refused_like_nan():
+    masked = np.ma.masked_greater(rows(), 5)
+    with pytest.raises(ValueError, match="contains NaN"):
+        NPE().fit(masked)
+    with pytest.raises(ValueError, match="contains NaN"):
+        NPE().fit(rows()).transform(masked)
+
+
 def test_a_low_rank_gives_fewer_components_and_says_so():
     X = rows(width=3) @ rows(3, 8)
     with pytest.warns(UserWarning, match="rank 3.*not 5"):

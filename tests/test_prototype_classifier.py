@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gpuentropy.estimators import HierarchicalPrototypeClassifier as Classifier
-from gpuentropy.estimators import prototype_search
+from gpuentropy.estimators.prototypes import search as prototype_search
 
 both_searches = pytest.mark.parametrize("search", ["exhaustive", "top-down"])
 
@@ -88,7 +88,7 @@ def test_reference_scores(shared_data, layers, search, method):
     assert_array_equal(leaves, data[f"leaves_{layers}"])
 
 
-@pytest.mark.parametrize("search", ["exhaustive", "top-down"])
+@both_searches
 @pytest.mark.parametrize(("count", "width"), [(300, 20), (1500, 3)])
 @pytest.mark.parametrize("spread", [1, 1e-4])  # at the second, float32 cannot tell rows apart
 def test_predictions_are_the_highest_scores(search, count, width, spread):
@@ -140,6 +140,15 @@ def test_only_direction_matters(size, search):
     assert_allclose(model.fit(X * size, y).decision_function(X * size), expected, atol=1e-12)
 
 
+def test_a_masked_value_is_refused_like_nan():
+    X, y = clusters(20)
+    masked = np.ma.masked_greater(X, 1)
+    with pytest.raises(ValueError, match="contains NaN"):
+        Classifier().fit(masked, y)
+    with pytest.raises(ValueError, match="contains NaN"):
+        Classifier().fit(X, y).predict(masked)
+
+
 def test_a_refused_call_leaves_the_model_as_it_was():
     X, y = clusters(60)
     model = Classifier(search="top-down").fit(X, y)
@@ -157,7 +166,7 @@ def test_a_refused_call_leaves_the_model_as_it_was():
     ("options", "message"),
     [
         ({"n_layers": 0}, "at least 1, not 0"),
-        ({"n_layers": 10**9}, "at most 50"),
+        ({"n_layers": 10**9}, "up to 50, not 1000000000"),
         ({"search": "topdown"}, "'exhaustive', 'top-down', not 'topdown'"),
     ],
 )

@@ -12,6 +12,7 @@ from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..checks import flag, positive, whole
+from .undefined import masked_to_nan
 
 BATCH_VALUES = 2**20
 
@@ -80,8 +81,9 @@ class NeighborhoodPreservingEmbedding(
         ridge = 0.0 if self.ridge == 0 else positive("ridge, unless 0,", self.ridge)
         center = flag("center", self.center)
 
+        X = validate_data(self, masked_to_nan(X), dtype=np.float64, ensure_min_samples=2)
         # Sorted as well as distinct, so the rows' order cannot settle ties between neighbours.
-        X = np.unique(validate_data(self, X, dtype=np.float64, ensure_min_samples=2), axis=0)
+        X = np.unique(X, axis=0)
         if len(X) <= neighbors:
             raise ValueError(
                 f"n_neighbors={neighbors} needs at least {neighbors + 1} distinct rows, "
@@ -108,7 +110,7 @@ class NeighborhoodPreservingEmbedding(
     def transform(self, X: Any) -> np.ndarray:
         """(rows, features) -> (rows, components), for any rows."""
         check_is_fitted(self, "components_")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = validate_data(self, masked_to_nan(X), dtype=np.float64, reset=False)
         return (X - self.mean_) @ self.components_.T
 
     @property

@@ -16,8 +16,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.arrays import as_floats, is_masked, working_dtype
 from ..checks import whole
+from .undefined import masked_to_nan
 
 
 class OutOfBagSelector(SelectorMixin, BaseEstimator):
@@ -70,7 +70,9 @@ class OutOfBagSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Measure the importance of each column of X for telling the classes in y apart."""
-        X, y = validate_data(self, _unmasked(X), y, ensure_all_finite=False, ensure_min_samples=2)
+        X, y = validate_data(
+            self, masked_to_nan(X), y, ensure_all_finite=False, ensure_min_samples=2
+        )
         classes = class_numbers(y)
         most = self._most_features(X.shape[1])
 
@@ -92,7 +94,7 @@ class OutOfBagSelector(SelectorMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The columns of X that are kept."""
-        return super().transform(_unmasked(X))
+        return super().transform(masked_to_nan(X))
 
     def _most_features(self, available: int) -> int:
         if self.threshold is not None:
@@ -151,11 +153,6 @@ def class_numbers(labels: np.ndarray) -> np.ndarray:
     if len(names) < 2:
         raise ValueError(f"importance needs two classes or more, but y has one class, {names[0]}")
     return numbers
-
-
-def _unmasked(X: Any) -> Any:
-    """NaN for masked values, which scikit-learn would uncover."""
-    return as_floats(X, working_dtype(X)) if is_masked(X) else X
 
 
 def _rise_in_error(

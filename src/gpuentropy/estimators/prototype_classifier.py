@@ -8,15 +8,11 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from ..checks import one_of, whole
-from .prototype_kernels import NONE, grow, unit_rows
-from .prototype_search import (
-    Search,
-    exhaustive_classes,
-    exhaustive_search,
-    nearest_classes,
-    squared_distances,
-    top_down_search,
-)
+from .prototypes.exhaustive import exhaustive_classes, exhaustive_search
+from .prototypes.search import Search, nearest_classes, squared_distances
+from .prototypes.top_down import top_down_search
+from .prototypes.trees import NONE, grow, unit_rows
+from .undefined import masked_to_nan
 
 SEARCHES = ("exhaustive", "top-down")
 MOST_LAYERS = 50  # the next radii are smaller than a unit vector's rounding error
@@ -96,23 +92,27 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[exhaustive_classes(rows, *self._leaves())]
 
     def _learn(self, X: Any, y: Any, classes: Any, *, afresh: bool) -> Self:
-        self._searches_top_down()
-        layer_count = whole("n_layers", self.n_layers)
-        if layer_count > MOST_LAYERS:
-            raise ValueError(f"n_layers must be at most {MOST_LAYERS}, not {layer_count}")
+        one_of("search", self.search, SEARCHES)
+        layer_count = whole("n_layers", self.n_layers, most=MOST_LAYERS)
         if not afresh and layer_count != self.layers_.max():
             raise ValueError(
                 f"n_layers={layer_count}, but the trees have {self.layers_.max()} layers; "
                 "call fit to grow new ones"
             )
-        rows, y = check_X_y(X, y, dtype=np.float64, order="C", estimator=self)
+        rows, y = check_X_y(masked_to_nan(X), y, dtype=np.float64, order="C", estimator=self)
         check_classification_targets(y)
         named = [y] if classes is None else [y, classes]
         labels = unique_labels(*named) if afresh else unique_labels(self.classes_, *named)
         # Last of the checks, so that a refused call leaves the old trees and their width together.
         validate_data(self, X, y, reset=afresh, skip_check_array=True)
-
         known = 0 if afresh else len(self.prototypes_)
+        self._grow(unit_rows(rows), y, labels, layer_count, known)
+        return self
+
+    def _grow(
+        self, rows: np.ndarray, y: np.ndarray, labels: np.ndarray, layer_count: int, known: int
+    ) -> None:
+        """Add the rows to the trees, of which `known` prototypes exist already."""
         room = known + len(rows) * layer_count  # the pages that stay zero cost nothing
         prototypes = np.zeros((room, rows.shape[1]))
         supports, families = np.zeros(room, np.int64), np.zeros(room, np.int64)
@@ -121,7 +121,7 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
             families[:known] = self._families(labels)
 
         radii = 2 * np.sin(np.pi / 2 ** np.arange(2, layer_count + 2))  # the chords of the angles
-        rows, trees = unit_rows(rows), np.searchsorted(labels, y)
+        trees = np.searchsorted(labels, y)
         count = grow(rows, trees, len(labels), radii**2, prototypes, supports, families, known)
 
         self.classes_ = labels
@@ -129,7 +129,6 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         self.parents_, self.layers_, self.prototype_classes_ = _ancestry(
             families[:count], len(labels)
         )
-        return self
 
     def _families(self, labels: np.ndarray) -> np.ndarray:
         """Each prototype's group of siblings, as the kernels number them, among these classes."""
@@ -141,15 +140,15 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked_rows(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "classes_")
-        return validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        return validate_data(self, masked_to_nan(X), reset=False, dtype=np.float64, order="C")
 
     def _leaves(self) -> tuple[np.ndarray, np.ndarray, int]:
         last = self.layers_ == self.layers_.max()
         return self.prototypes_[last], self.prototype_classes_[last], len(self.classes_)
 
     def _top_down(self) -> Search:
-        families, trees = self._families(self.classes_), self.prototype_classes_
-        return top_down_search(self.prototypes_, families, trees, len(self.classes_))
+        families, count = self._families(self.classes_), len(self.classes_)
+        return top_down_search(self.prototypes_, self.prototype_classes_, families, count)
 
 
 def _ancestry(families: np.ndarray, class_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

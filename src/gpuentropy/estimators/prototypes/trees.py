@@ -1,4 +1,4 @@
-"""The prototype classifier's sequential loops, in Numba.
+"""Growing and walking trees of prototypes one row at a time, in Numba.
 
 The trees are flat arrays with an entry for each node, in order of birth. A node's siblings share
 its `family`: the class's number on the top layer, and below it the class count plus the parent's.
@@ -6,7 +6,7 @@ its `family`: the class's number on the top layer, and below it the class count 
 
 import numpy as np
 
-from ..backends.cpu.compiler import helper, kernel, reordering
+from ...backends.cpu.compiler import helper, kernel, reordering
 
 NONE = -1
 
@@ -30,6 +30,14 @@ def _scale(points: np.ndarray, i: int, result: np.ndarray) -> None:
         result[i, feature] = points[i, feature] * factor
 
 
+@reordering
+def _size(points: np.ndarray, i: int) -> float:
+    total = 0.0
+    for feature in range(points.shape[1]):
+        total += abs(points[i, feature])
+    return total
+
+
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Each row at unit length, however large or small it is."""
     result = np.empty_like(rows)
@@ -47,14 +55,6 @@ def _fill_unit_rows(rows: np.ndarray, result: np.ndarray) -> None:
             for feature in range(rows.shape[1]):
                 result[i, feature] = rows[i, feature] / min(size, 1e308)
             _scale(result, i, result)
-
-
-@reordering
-def _size(points: np.ndarray, i: int) -> float:
-    total = 0.0
-    for feature in range(points.shape[1]):
-        total += abs(points[i, feature])
-    return total
 
 
 @helper
@@ -104,17 +104,6 @@ def grow(
 
 
 @kernel
-def keep_nearer(
-    least: np.ndarray, products: np.ndarray, squares: np.ndarray, leaf_classes: np.ndarray
-) -> None:
-    """Lower `least`, (classes, rows), to |p|² − 2u·p, given 2u·p as (leaves, rows) and |p|²."""
-    for leaf in range(len(products)):
-        tree, square = leaf_classes[leaf], squares[leaf]
-        for i in range(products.shape[1]):
-            least[tree, i] = min(least[tree, i], square - products[leaf, i])
-
-
-@kernel
 def descend(
     rows: np.ndarray,
     starts: np.ndarray,
@@ -140,34 +129,3 @@ def descend(
                         nearest, least = sibling, distance
                 family, sure = children[nearest], sure and second - least >= slack
             distances[tree, i] = least if sure else np.nan
-
-
-@kernel
-def descend_together(
-    least: np.ndarray,
-    current: np.ndarray,
-    chosen: np.ndarray,
-    products: np.ndarray,
-    squares: np.ndarray,
-    steps: np.ndarray,
-    slack: float,
-) -> None:
-    """As `keep_nearer`, but offer each node only to the rows that have reached its family.
-
-    Nodes come in order of family, each with a row of `steps`. For each (class, row), `current` is
-    the family that it is choosing from, and `chosen` the one that its best node so far leads to.
-    That is NONE if the two best are less than `slack` apart.
-    """
-    for node in range(len(products)):
-        tree, family, children, is_eldest = steps[node]
-        best, here, onward, square = least[tree], current[tree], chosen[tree], squares[node]
-        if is_eldest:
-            for i in range(len(best)):
-                here[i] = onward[i]
-                best[i] = np.inf if onward[i] == family else best[i]
-        for i in range(len(best)):  # no branches, so that it vectorises
-            distance = square - products[node, i]
-            offered = here[i] == family
-            nearer, close = offered & (distance < best[i]), abs(distance - best[i]) < slack
-            best[i] = distance if nearer else best[i]
-            onward[i] = NONE if offered & close else children if nearer else onward[i]

@@ -1,0 +1,1 @@
+"""The trees of `HierarchicalPrototypeClassifier`: growing them, and searching them in two ways."""
