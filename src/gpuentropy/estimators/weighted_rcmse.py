@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,9 +15,9 @@ from ..checks import one_of, positive, whole
 from ..devices import BACKENDS, compute_on_backend
 from ..features import Feature
 from ..measures.multiscale import choose_scales
-from ..measures.statistics import STATISTICS, multiscale_statistics
-from ..measures.windows import coarse_grain
-from ..ragged import as_recordings, by_length, is_ragged, map_recordings
+from ..measures.statistics import STATISTICS
+from ..ragged import as_recordings, is_ragged, map_recordings
+from .coarse_statistics import coarse_length, coarse_statistics
 from .out_of_bag import OutOfBagSelector, class_numbers
 from .undefined import undefined_to_nan
 
@@ -90,32 +89,20 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
         whole("m", self.m)
         positive("r", self.r)
         one_of("backend", self.backend, BACKENDS)
+        most = np.inf if self.max_rows is None else whole("max_rows", self.max_rows, least=100)
         labels = validate_data(self, y=y)
-        recordings = self._recordings(X, reset=True)
-        if len(labels) != len(recordings):
-            raise ValueError(f"X has {len(recordings)} recordings, but y has {len(labels)} labels")
-        classes = class_numbers(labels)
-
-        complete = np.array([np.isfinite(recording).all() for recording in recordings])
-        if len(np.unique(classes[complete])) < 2:
-            raise ValueError(
-                f"{np.count_nonzero(~complete)} of {len(recordings)} recordings have a NaN, "
-                "infinite or masked sample, which leaves fewer than two classes to learn from. "
-                "Pass recordings of different lengths as a list, without padding"
-            )
-        recordings = [recordings[place] for place in np.flatnonzero(complete)]
+        recordings, classes = _complete_recordings(self._recordings(X, reset=True), labels)
 
         random = check_random_state(self.random_state)
+        table = coarse_statistics(recordings, classes, np.unique(self._scales()), most, random)
         selector = OutOfBagSelector(
             threshold=self.threshold,
             n_features=self.n_features,
             random_state=random,
             n_jobs=thread_count(),
-        ).fit(*self._training_rows(recordings, classes[complete], random))
-        self.importances_ = dict(zip(STATISTICS, selector.importances_.tolist(), strict=True))
-        self.raw_importances_ = dict(
-            zip(STATISTICS, selector.raw_importances_.tolist(), strict=True)
-        )
+        ).fit(*table)
+        self.importances_ = _by_statistic(selector.importances_)
+        self.raw_importances_ = _by_statistic(selector.raw_importances_)
         self.weights_ = _weights(self.importances_, selector.get_feature_names_out())
         return self
 
@@ -140,13 +127,9 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
                 for stale in ("n_features_in_", "feature_names_in_"):
                     self.__dict__.pop(stale, None)
             return as_recordings(X)
-        # check_array would drop a mask, and refuse an array that is on a device.
-        special = is_masked(X) or library(X) != "numpy"
-        table = (
-            X
-            if special
-            else check_array(X, ensure_all_finite=False, ensure_min_features=2 if reset else 1)
-        )
+        table = X
+        if library(X) == "numpy" and not is_masked(X):  # check_array knows no devices or masks
+            table = check_array(X, ensure_all_finite=False, ensure_min_features=2 if reset else 1)
         recordings = as_recordings(table)
         validate_data(self, X, reset=reset, skip_check_array=True)
         return recordings
@@ -160,40 +143,12 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
 
     def _wrcmse(self, batch: np.ndarray) -> np.ndarray:
         scales = self._scales()
-        fitting = _points(batch.shape[1], scales) >= self.m + 2  # two templates of m + 1
+        fitting = coarse_length(batch.shape[1], scales) >= self.m + 2  # two templates of m + 1
         values = np.full((len(batch), len(scales)), np.nan, batch.dtype)
         if fitting.any():
             feature = self._feature(scales[fitting].tolist())
             values[:, fitting] = compute_on_backend([feature], batch, self.backend)
         return values
-
-    def _training_rows(
-        self, recordings: list[np.ndarray], classes: np.ndarray, random: np.random.RandomState
-    ) -> tuple[pd.DataFrame, np.ndarray]:
-        """The statistics of the coarse series, which is the paper's Eq. 3, and each row's class."""
-        scales = np.unique(self._scales())
-        lengths = np.array([len(recording) for recording in recordings])
-        usable = _points(lengths[:, None], scales) >= 2  # one point has no spread
-        available = np.bincount(classes, weights=usable @ scales)
-        if np.count_nonzero(available) < 2:
-            raise ValueError(
-                f"scale {scales[0]} needs {3 * scales[0] - 1} samples, which fewer than two "
-                f"classes have; the shortest recording has {lengths.min()}"
-            )
-        most = np.inf if self.max_rows is None else whole("max_rows", self.max_rows, least=100)
-        chances = most / np.count_nonzero(available) / np.maximum(available, 1)
-
-        rows, row_classes = [], []
-        for places, batch in by_length(recordings):
-            owners = classes[places]
-            for scale in scales[usable[places[0]]]:
-                drawn = random.random((len(batch), scale)) < chances[owners, None]
-                needed = drawn.any(axis=1)
-                series = coarse_grain(batch[needed], scale)[drawn[needed]]
-                rows.append(multiscale_statistics(series, scales=1)[:, 0])
-                row_classes.append(np.repeat(owners, drawn.sum(axis=1)))
-        statistics = _fill_undefined(np.concatenate(rows), random)
-        return pd.DataFrame(statistics, columns=STATISTICS), np.concatenate(row_classes)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -202,22 +157,25 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _points(length: Any, scales: np.ndarray) -> np.ndarray:
-    """The length of the coarse series at each scale."""
-    return (length - scales + 1) // scales
+def _complete_recordings(
+    recordings: list[np.ndarray], labels: np.ndarray
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Those that have no gap, and their classes."""
+    if len(labels) != len(recordings):
+        raise ValueError(f"X has {len(recordings)} recordings, but y has {len(labels)} labels")
+    classes = class_numbers(labels)
+    complete = np.array([np.isfinite(recording).all() for recording in recordings])
+    if len(np.unique(classes[complete])) < 2:
+        raise ValueError(
+            f"{np.count_nonzero(~complete)} of {len(recordings)} recordings have a NaN, "
+            "infinite or masked sample, which leaves fewer than two classes to learn from. "
+            "Pass recordings of different lengths as a list, without padding"
+        )
+    return [recordings[place] for place in np.flatnonzero(complete)], classes[complete]
 
 
-def _fill_undefined(statistics: np.ndarray, random: np.random.RandomState) -> np.ndarray:
-    """Replace NaN by other values of its column, drawn at random.
-
-    A constant series has no skewness or kurtosis. A forest would find that gap telling, and so
-    select a weight that is undefined for the very class that it identifies.
-    """
-    for column in statistics.T:
-        undefined = np.isnan(column)
-        if undefined.any() and not undefined.all():
-            column[undefined] = random.choice(column[~undefined], np.count_nonzero(undefined))
-    return statistics
+def _by_statistic(values: np.ndarray) -> dict[str, float]:
+    return dict(zip(STATISTICS, values.tolist(), strict=True))
 
 
 def _weights(importances: dict[str, float], selected: Sequence[str]) -> dict[str, float]:
