@@ -74,6 +74,7 @@ def test_a_candidate_with_an_undefined_entropy_is_not_chosen():
         (lambda x: choose_r(x, [0, 1]), "each of the 6"),
         (lambda x: choose_r(x, ["a"] * 6), "two classes"),
         (lambda x: choose_r(x, [0, 0, 1, 1, None, 1]), "recording 4 is missing"),
+        (lambda x: choose_r(x, [*"aabb", np.nan, "b"]), "recording 4 is missing"),
         (lambda x: choose_r(x, m=8), "undefined at r=0.1"),
     ],
 )

@@ -37,8 +37,12 @@ def test_one_series_needs_no_labels_or_axes():
     plt.close(ax.figure)
 
 
-def test_masked_values_are_left_out(ax):
-    plot.entropy_by_scale(np.ma.masked_equal([[1, 2], [3, 99]], 99), ax=ax)
+@pytest.mark.parametrize(
+    "values",
+    [np.ma.masked_equal([[1, 2], [3, 99]], 99), pd.DataFrame([[1, 2], [3, None]], dtype="Float64")],
+)
+def test_missing_values_are_left_out(ax, values):
+    plot.entropy_by_scale(values, ax=ax)
     assert ax.lines[0].get_ydata().tolist() == [2, 2]
 
 
@@ -55,6 +59,11 @@ def test_the_most_important_bar_is_on_top(ax, given):
     assert [bar.get_width() for bar in ax.patches] == [-1, 2, 4]
     assert [label.get_text() for label in ax.get_yticklabels()] == ["b", "c", "a"]
     assert list(ax.lines[0].get_xdata()) == [1, 1]
+
+
+def test_names_go_by_position_and_not_by_index(ax):
+    plot.features_over_time([1], [[1, 2]], names=pd.Series(["a", "b"], index=[1, 0]), ax=ax)
+    assert legend(ax) == ["a", "b"]
 
 
 def test_alarms_are_shaded_where_they_are_on(ax):

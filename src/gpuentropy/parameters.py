@@ -1,6 +1,6 @@
 """Choosing sample entropy's m and r from data, as in section 4.2.2 of the compressor paper."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ def choose_m(recordings: Any, *, candidates: Sequence[int] = (2, 3, 4), r: float
     >>> m, list(table.columns)
     (2, ['mean', 'sd', 'cv'])
     """
-    lengths = _candidates("m", [whole("each m", m) for m in _sequence(candidates)])
+    lengths = _candidates("m", candidates, whole)
     recordings, r = _finite_recordings(recordings), positive("r", r)
     if len(recordings) < 2:
         raise ValueError(
@@ -65,11 +65,11 @@ def choose_r(
     >>> choose_r(white_noise((4, 2000), seed=0)).value
     0.3
     """
-    sizes = _candidates("r", [positive("each r", r) for r in _sequence(candidates)])
+    sizes = _candidates("r", candidates, positive)
     recordings = _finite_recordings(recordings)
     if labels is None:
         return _by_mean(recordings, sizes, m)
-    return _by_gap(recordings, np.asarray(labels), sizes, m)
+    return _by_gap(recordings, np.asarray(labels, object), sizes, m)  # NaN stays NaN
 
 
 def _by_mean(recordings: list[np.ndarray], sizes: pd.Index, m: int) -> Choice:
@@ -92,7 +92,7 @@ def _by_gap(recordings: list[np.ndarray], labels: np.ndarray, sizes: pd.Index, m
             f"give one label for each of the {len(recordings)} recordings, "
             f"not the shape {labels.shape}"
         )
-    classes, names = pd.factorize(labels)
+    classes, names = pd.factorize(pd.Index(labels.tolist()))
     if classes.min() < 0:
         raise ValueError(f"the label of recording {classes.argmin()} is missing")
     if len(names) < 2:
@@ -133,11 +133,7 @@ def _finite_recordings(given: Any) -> list[np.ndarray]:
     return recordings
 
 
-def _sequence(candidates: Any) -> Sequence[Any]:
-    if np.ndim(candidates) != 1 or not len(candidates):
-        raise ValueError(f"candidates must be a sequence of at least one value, not {candidates!r}")
-    return candidates
-
-
-def _candidates(name: str, values: list[Any]) -> pd.Index:
-    return pd.Index(sorted(set(values)), name=name)
+def _candidates(name: str, given: Any, check: Callable[[str, Any], Any]) -> pd.Index:
+    if np.ndim(given) != 1 or not len(given):
+        raise ValueError(f"candidates must be a sequence of at least one value, not {given!r}")
+    return pd.Index(sorted({check(f"each {name}", value) for value in given}), name=name)

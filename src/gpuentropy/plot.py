@@ -142,8 +142,9 @@ def features_over_time(
         _check_length("alarms", alarms, len(table), "rows")
 
     ax = _axes(ax)
-    for column in table:
-        ax.plot(time, table[column], lw=1, label=None if names is None else f"{names[column]}")
+    labels = [None] * table.shape[1] if names is None else list(map(str, names))
+    for column, name in enumerate(labels):
+        ax.plot(time, table[column], lw=1, label=name)
     if alarms is not None and alarms.any():
         height = ax.get_xaxis_transform()
         # The edge keeps an alarm visible that lasts for a single window.
@@ -164,10 +165,11 @@ def _axes(ax: Axes | None) -> Axes:
 
 
 def _table(values: np.ndarray, layout: str) -> pd.DataFrame:
-    """The values as floats, with NaN for infinities."""
+    """The values as floats, with NaN for those that are infinite or missing."""
     if values.ndim not in (1, 2):
         raise ValueError(f"values must have the shape {layout}, not {values.shape}")
-    return pd.DataFrame(values).astype(float).replace([np.inf, -np.inf], np.nan)
+    table = pd.DataFrame(values)
+    return table.mask(table.isna()).astype(float).replace([np.inf, -np.inf], np.nan)
 
 
 def _check_length(name: str, given: Any, count: int, things: str) -> None:
