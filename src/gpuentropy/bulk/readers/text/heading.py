@@ -72,13 +72,13 @@ def _without_titles(above: list[Line], rows: Rows, options: ReadOptions) -> list
     filled = [line for line in above if any(line.cells)]
     if not filled or (options.header and first_row_is_names(rows) is False):
         return filled
-    kept: list[Line] = []
-    for line in filled:
+    kept, is_above_title = [], False
+    for line in reversed(filled):
         if is_title(line, rows, set_apart=line is filled[-1] and not above[-1].text.strip()):
-            kept = [each for each in kept if each.has_numbers or _is_surely_names(each, rows)]
-        else:
+            is_above_title = True
+        elif not is_above_title or line.has_numbers or _is_surely_names(line, rows):
             kept.append(line)
-    return kept
+    return kept[::-1]
 
 
 def _is_surely_names(line: Line, rows: Rows) -> bool:
