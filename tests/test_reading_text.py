@@ -102,6 +102,7 @@ NAMED = {
     "totals in German": CLEAN + ",,\nSumme,1.5,2.5\n\nStand: 3. Mai\n",
     "totals below dates": "when,a,b\n" + body(STAMPS, A, B) + "Peak,1.5,2.5\n" * 20,
     "totals without times": "a,b\n" + body(A, B) + "Average,0.2\n",
+    "footer with quotes": CLEAN + '"Checked by Jo,\non Monday",,\nPipe of 3.5" bore\n',
     "padded footer": "a,b\n" + body(A, B) + "End of data,\n",
     "final separator": CLEAN.replace("\n", ",\n"),
     "final separator in rows only": "time,a,b\n" + body(TIME, A, B).replace("\n", ",\n"),

@@ -5,7 +5,7 @@ import re
 from ..options import ReadOptions
 from .cells import FAILED_READING, NUMERAL, TIME, is_comment, is_missing
 from .layout import Layout
-from .separators import split
+from .separators import join_quoted, leaves_quote_open, split
 
 _CLOSING_WORD = re.compile(
     r"(end|eof|totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|st(d|d?dev)|rms|count)\b",
@@ -14,20 +14,23 @@ _CLOSING_WORD = re.compile(
 
 
 def split_footer(text: str, layout: Layout, options: ReadOptions) -> tuple[str, str]:
-    """Some lines, and apart from them the last ones if a table could end with those."""
+    """Some rows, and apart from them the last ones if a table could end with those."""
     end = len(text)
     while end:
         start = text.rfind("\n", 0, end - 1) + 1
-        if not could_be_footer(text[start:end], layout, options):
+        if text.count('"', start, end) % 2:  # it may close a cell that spans lines
+            *_, row = join_quoted(text[:end].removesuffix("\n").split("\n"))
+            start = text.rindex(row, 0, end)
+        if not _could_be_footer(text[start:end], layout, options):
             break
         end = start
     return text[:end], text[end:]
 
 
-def could_be_footer(line: str, layout: Layout, options: ReadOptions) -> bool:
+def _could_be_footer(line: str, layout: Layout, options: ReadOptions) -> bool:
     if is_comment(line):
         return True
-    if line.count('"') % 2:  # part of a cell that spans lines
+    if leaves_quote_open(line):
         return False
     cells = split(line.rstrip("\n\x1a"), layout.separator)  # DOS ends a file with \x1a
     return (

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..options import ReadOptions
 from .blocks import Block, parse
-from .footer import could_be_footer, split_footer
+from .footer import split_footer
 from .layout import decimal_of, find_layout
 
 BLOCK_CHARACTERS = 1 << 20
@@ -43,10 +43,19 @@ class Table:
         return text + "".join(self.file.readline() for _ in range(8))  # for very long lines
 
     def _next_text(self) -> str:
-        """Whole lines and whole quoted cells, which may span a few lines, but never the footer."""
-        text = self.file.read(BLOCK_CHARACTERS) + self.file.readline()
-        text, ending = split_footer(text, self.layout, self.options)
-        text += ending and self._unless_footer(ending)
+        """The next block. Lines that could be the footer are kept only if a row follows them."""
+        text, ending = split_footer(self._whole_rows(BLOCK_CHARACTERS), self.layout, self.options)
+        held = [ending]
+        while ending and (more := self._whole_rows(0)):
+            rows, ending = split_footer(more, self.layout, self.options)
+            if rows:
+                text, held = "".join([text, *held, rows]), []
+            held.append(ending)
+        return text
+
+    def _whole_rows(self, characters: int) -> str:
+        """That much text, and the rest of its last row, whose quoted cells may span a few lines."""
+        text = self.file.read(characters) + self.file.readline()
         in_quotes = '"' in text and text.count('"') % 2
         for _ in range(100):
             if not in_quotes:
@@ -54,15 +63,6 @@ class Table:
             text += (line := self.file.readline())
             in_quotes ^= line.count('"') % 2
         return text
-
-    def _unless_footer(self, ending: str) -> str:
-        """These lines and those up to the next row, or nothing if no row follows them."""
-        lines = [ending]
-        for line in iter(self.file.readline, ""):
-            lines.append(line)
-            if not could_be_footer(line, self.layout, self.options):
-                return "".join(lines)
-        return ""
 
     def _scan(self) -> None:
         self.file.seek(0)
