@@ -2,8 +2,7 @@
 
 import subprocess
 import sys
-from functools import cache
-from time import perf_counter
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -30,48 +29,54 @@ def values(path):
     return pd.read_parquet(path).iloc[:, 3:].to_numpy()
 
 
-def seconds(function):
-    start = perf_counter()
-    function()
-    return perf_counter() - start
-
-
-def fastest(benchmark, function, rounds, before=lambda: None):
-    times = []
-    benchmark.pedantic(lambda: times.append(seconds(function)), setup=before, rounds=rounds)
-    return min(times)
-
-
 @pytest.mark.parametrize(("name", "count"), [("rcmse", 4_000), ("cmwrsle", 16_000)])
-def test_a_file_to_parquet_keeps_up_with_memory(benchmark, tmp_path, name, count):
+def test_a_file_to_parquet_keeps_up_with_memory(race, target, tmp_path, name, count):
     windows, source, output = noise(count), tmp_path / "x.npy", tmp_path / "out.parquet"
     np.save(source, windows.ravel())
-
-    def in_memory():
-        return getattr(ge, name)(windows, **OPTIONS[name])
-
-    assert_array_equal(values(to_parquet(source, name, output)), in_memory())
-    theirs = []  # taken in turns, so that both meet the same load
-    ours = fastest(
-        benchmark,
-        lambda: to_parquet(source, name, output),
-        rounds=5,
-        before=lambda: theirs.append(seconds(in_memory)),
-    )
+    from_file = partial(to_parquet, source, name, output)
+    in_memory = partial(getattr(ge, name), windows, **OPTIONS[name])
+    assert_array_equal(values(from_file()), in_memory())
+    ours, measure = race(from_file, in_memory)
     source.unlink()
-    share = benchmark.extra_info["share of the in-memory rate"] = min(theirs) / ours
-    assert share >= 0.85
+    target(measure / ours, "of the rate in memory", at_least=0.85)
 
 
-def test_many_short_files(benchmark, tmp_path):
+def test_many_short_files(race, target, tmp_path):
     windows, folder, output = noise(2000), tmp_path / "many", tmp_path / "out.parquet"
     folder.mkdir()
     for number, window in enumerate(windows):
         np.save(folder / f"{number:04}.npy", window)
-    assert_array_equal(values(to_parquet(folder, "rcmse", output)), ge.rcmse(windows, r=0.15))
-    taken = fastest(benchmark, lambda: to_parquet(folder, "rcmse", output), rounds=3)
-    rate = benchmark.extra_info["files a second"] = len(windows) / taken
-    assert rate >= 300
+    from_files = partial(to_parquet, folder, "rcmse", output)
+    assert_array_equal(values(from_files()), ge.rcmse(windows, r=0.15))
+    (seconds,) = race(from_files, rounds=3)
+    target(len(windows) / seconds, "files a second", at_least=300)
+
+
+def cheap_table(windows):
+    options = {"window": windows.shape[1], "backend": "numpy", "progress": False}
+    return ge.extract(windows.ravel(), "permutation_entropy", **options)
+
+
+def test_many_cheap_windows(race, target):
+    windows = np.random.default_rng(0).standard_normal((100_000, 150))
+    assert_array_equal(cheap_table(windows).permutation_entropy, ge.permutation_entropy(windows))
+    ours, measure = race(partial(cheap_table, windows), partial(ge.permutation_entropy, windows))
+    target(measure / ours, "of the measure's rate", at_least=0.7)
+
+
+def test_a_small_job_costs_about_what_a_script_does(race, target):
+    antropy = pytest.importorskip("antropy")
+    windows = np.random.default_rng(0).standard_normal((50, 1500))
+
+    def script():
+        keys = {"source": "array", "channel": "0", "start": 1500 * np.arange(50)}
+        return pd.DataFrame(
+            {**keys, "permutation_entropy": antropy.perm_entropy(windows) * np.log(2)}
+        )
+
+    pd.testing.assert_frame_equal(cheap_table(windows), script())
+    ours, theirs = race(partial(cheap_table, windows), script)
+    target(ours / theirs, "of the script's time", at_most=1.2)
 
 
 # The peak is read in the child, because getrusage would count what its parent held at the fork.
@@ -114,16 +119,8 @@ def test_memory_does_not_follow_the_file(benchmark, tmp_path):
     assert large < 1.1 * small
 
 
-@cache
-def gpu_name():
-    probe = "import cupy; print(cupy.cuda.runtime.getDeviceProperties(0)['name'].decode())"
-    return subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout
-
-
-@pytest.mark.parametrize(("name", "target"), [("rcmse", 2.0), ("cmwrsle", 1.5)])
-def test_a_gpu_from_ordinary_host_memory(benchmark, name, target):
-    if not gpu_name():
-        pytest.skip("there is no GPU")
+@pytest.mark.parametrize(("name", "most"), [("rcmse", 2.0), ("cmwrsle", 1.5)])
+def test_a_gpu_from_ordinary_host_memory(race, target, not_an_h100, name, most):
     piece = noise(1024, np.float32)
     samples = np.tile(piece.ravel(), 512)
 
@@ -134,7 +131,5 @@ def test_a_gpu_from_ordinary_host_memory(benchmark, name, target):
     table = run().iloc[:, 3:].to_numpy()
     expected = np.tile(getattr(ge, name)(piece, **OPTIONS[name]), (512, 1))
     assert_allclose(table, expected, rtol=0.02)  # a borderline pair shows at the coarsest scales
-    each = benchmark.extra_info["µs a window"] = fastest(benchmark, run, 5) / len(table) * 1e6
-    if not any(card in gpu_name() for card in ("H100", "H200")):
-        pytest.skip(f"the target is for an H100; {gpu_name().strip()} took {each:.2f} µs a window")
-    assert each <= target
+    (seconds,) = race(run)
+    target(seconds / len(table) * 1e6, "µs a window", at_most=most, unless=not_an_h100)
