@@ -15,6 +15,7 @@ ARRAY_TYPES = {  # by module
     "torch": "Tensor",
     "xarray": "DataArray",
 }
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _ALWAYS_NUMPY = (np.ndarray, np.generic, float, int, list)
 
 
@@ -32,7 +33,7 @@ def library(x: Any) -> str:
 
 def namespace(x: Any) -> Any:
     """The module whose functions work on x."""
-    name = library(x)
+    name = "numpy" if type(x) is np.ndarray else library(x)
     return np if name == "numpy" else import_module("jax.numpy" if name == "jax" else name)
 
 
@@ -55,13 +56,15 @@ def on_host(x: Any) -> np.ndarray:
 
 
 def is_masked(x: Any) -> bool:
-    return is_a(x, "numpy.ma", "MaskedArray")
+    return type(x) is not np.ndarray and is_a(x, "numpy.ma", "MaskedArray")
 
 
 def working_dtype(*arrays: Array) -> np.dtype:
     """float32 if all are floats no wider than that, and otherwise float64."""
-    narrow = all(x.dtype.kind not in "biu" and x.dtype.itemsize <= 4 for x in arrays)
-    return np.dtype(np.float32 if narrow else np.float64)
+    for x in arrays:
+        if x.dtype.itemsize > 4 or x.dtype.kind in "biu":
+            return FLOAT64
+    return FLOAT32
 
 
 def as_floats(x: Array, dtype: np.dtype) -> Array:

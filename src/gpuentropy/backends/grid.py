@@ -1,7 +1,7 @@
 """Which coarse series to count in."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,8 @@ class Grid:
         """The number of points in the last offset's series."""
         return (length - self.offsets(scale) + 1) // scale
 
-    def subset(self, scales: list[int]) -> "Grid":
-        return replace(self, scales=tuple(scales))
+    def subset(self, scales: tuple[int, ...]) -> "Grid":
+        return _shared(scales, self.method, self.equal, self.rescale)
 
     @cached_property
     def levels(self) -> np.ndarray:
@@ -53,7 +53,7 @@ class Grid:
     def column_scales(self) -> np.ndarray:
         return np.repeat(self.levels[:, 0], self.levels[:, 1])
 
-    @property
+    @cached_property
     def columns(self) -> int:
         return len(self.column_scales)
 
@@ -70,3 +70,6 @@ class Grid:
         columns = xp.asarray(np.minimum(first_columns + offset, self.columns - 1))
         padded = xp.take(values, columns, axis=-1)
         return xp.where(xp.asarray(offset < offsets), padded, 0).sum(axis=-2)
+
+
+_shared = lru_cache(maxsize=1024)(Grid)  # so that each new length finds the levels ready

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,54 +56,72 @@ class Job:
         self, counter: Counter, signals: Sequence[Array], parameters: Sequence[Array]
     ) -> Array:
         """Signals are (rows, time) floats, and parameters are scalars or (rows, 1, 1)."""
-        xp = namespace(signals[0])
-        series = self._prepare(counter, signals)
+        omit = self.nan_policy == "omit"
+        if len(signals) == 1:
+            series = counter.prepare(signals[0], omit)
+        else:
+            joined = namespace(signals[0]).concatenate(signals, axis=1)
+            series = counter.prepare(joined, omit)._replace(split=signals[0].shape[1])
+        if self.picks is None:
+            values = self._values(counter, series, self.grid, parameters)[..., 0]
+        else:
+            values = self._at_scales(counter, series, self.picks, parameters)
+        if series.skips and not self.integer:
+            usable = (series.lengths > 0).reshape((-1,) + (1,) * (values.ndim - 1))
+            values = namespace(values).where(usable, values, np.nan)
+        return values
+
+    def _at_scales(
+        self, counter: Counter, series: Series, picks: tuple[int, ...], parameters: Sequence[Array]
+    ) -> Array:
+        xp = namespace(series.samples)
         parts = [
             self._values(counter, series, grid, parameters)
             for grid in stages(self.recipe.tally, self.grid, series.samples.shape[1])
         ]
         values = parts[0] if len(parts) == 1 else xp.concatenate(parts, axis=-1)
-        if not self.integer:
-            usable = (series.lengths > 0).reshape((-1,) + (1,) * (values.ndim - 1))
-            values = xp.where(usable, values, np.nan)
-        if self.picks is None:
-            return values[..., 0]
-        if self.picks != tuple(range(len(self.picks))):
-            values = xp.take(values, xp.asarray(self.picks), axis=-1)
+        if picks != tuple(range(len(picks))):
+            values = xp.take(values, xp.asarray(picks), axis=-1)
         return values.swapaxes(1, -1)
-
-    def _prepare(self, counter: Counter, signals: Sequence[Array]) -> Series:
-        omit = self.nan_policy == "omit"
-        if len(signals) == 1:
-            return counter.prepare(signals[0], omit)
-        joined = namespace(signals[0]).concatenate(signals, axis=1)
-        return counter.prepare(joined, omit)._replace(split=signals[0].shape[1])
 
     def _values(
         self, counter: Counter, series: Series, grid: Grid, parameters: Sequence[Array]
     ) -> Array:
         tally, find_thresholds, formula, fields = self.recipe
-        xp, dtype = namespace(series.samples), series.samples.dtype
-        scales = xp.asarray(grid.column_scales, dtype=dtype)
         if grid.rescale:
-            origins = xp.zeros_like(series.mean) * scales
-            moments = counter.count(Moments(), series, grid, origins)
-            mean, sigma = moments[:, :1] / scales, root(moments[:, 1:]) / scales
-            series = series._replace(mean=xp.nan_to_num(mean), sigma=xp.nan_to_num(sigma))
-
-        # Block sums meet scale * threshold, rather than means the threshold, so ties stay exact.
-        counts = counter.count(tally, series, grid, find_thresholds(series, *parameters) * scales)
-
+            series = _rescaled(counter, series, grid)
+        thresholds = find_thresholds(series, *parameters)
+        if grid.scales != (1,):
+            # Block sums meet scale * threshold, not means the threshold, so that ties stay exact.
+            thresholds = thresholds * _like(series, grid.column_scales)
+        counts = counter.count(tally, series, grid, thresholds)
         if grid.method == "refined":
             counts = grid.sum_offsets(counts)
-        values = formula(counts if self.integer else counts.astype(dtype, copy=False))
+        values = formula(counts if self.integer else counts.astype(series.sigma.dtype, copy=False))
         if fields and any(fields.powers):
-            powers = xp.asarray(fields.powers)[:, None]
-            for power in range(max(fields.powers)):  # one at a time, in case a square overflows
-                values = values * xp.where(powers > power, series.unit / scales, 1)
+            values = _in_signal_units(values, fields.powers, series, grid)
         if grid.method == "composite":
-            values = grid.sum_offsets(values) / xp.asarray(grid.scales, dtype=dtype)
+            values = grid.sum_offsets(values) / _like(series, grid.scales)
         return values
+
+
+def _like(series: Series, values: Any) -> Array:
+    return namespace(series.samples).asarray(values, dtype=series.samples.dtype)
+
+
+def _rescaled(counter: Counter, series: Series, grid: Grid) -> Series:
+    """The series with the mean and σ of each coarse series in place of the original's."""
+    xp, scales = namespace(series.samples), _like(series, grid.column_scales)
+    moments = counter.count(Moments(), series, grid, xp.zeros_like(series.mean) * scales)
+    mean, sigma = moments[:, :1] / scales, root(moments[:, 1:]) / scales
+    return series._replace(mean=xp.nan_to_num(mean), sigma=xp.nan_to_num(sigma))
+
+
+def _in_signal_units(values: Array, powers: tuple[int, ...], series: Series, grid: Grid) -> Array:
+    xp, unit = namespace(values), series.unit / _like(series, grid.column_scales)
+    for power in range(max(powers)):  # one at a time, in case a square overflows
+        values = values * xp.where(xp.asarray(powers)[:, None] > power, unit, 1)
+    return values
 
 
 @lru_cache(maxsize=256)
@@ -112,11 +130,11 @@ def stages(tally: Tally, grid: Grid, length: int) -> tuple[Grid, ...]:
     runs: list[list[int]] = []
     width = held = 0
     for scale in grid.scales:
-        fields = tally.fields(length, grid.subset([scale]))
+        fields = tally.fields(length, grid.subset((scale,)))
         counts = fields * grid.offsets(scale)
         if fields != width or held + counts > MOST_COUNTS:
             runs.append([])
             width, held = fields, 0
         runs[-1].append(scale)
         held += counts
-    return tuple(grid.subset(run) for run in runs)
+    return tuple(grid.subset(tuple(run)) for run in runs)

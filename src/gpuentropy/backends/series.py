@@ -23,6 +23,7 @@ class Series(NamedTuple):
     mean: Array  # of the samples
     sigma: Array
     gaps: bool  # whether a row may hold a gap within its length
+    skips: bool = True  # whether a row may be one to skip
     split: int = 0  # where the second signal starts, if each row is two joined
 
 

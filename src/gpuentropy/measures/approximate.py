@@ -8,10 +8,12 @@ from ..backends.tallies import Neighbours
 from ..checks import whole
 from .evaluate import evaluate
 from .registry import measure
+from .shortcut import shortcut
 from .thresholds import tolerance_rule
 
 
 @measure
+@shortcut
 def approximate_entropy(
     x: Any,
     *,

@@ -13,11 +13,13 @@ from ..checks import flag, whole
 from .distribution import LARGEST_M, pattern_recipe
 from .evaluate import evaluate
 from .registry import measure
+from .shortcut import shortcut
 
 MOST_CLASSES = 1000
 
 
 @measure
+@shortcut
 def dispersion_entropy(
     x: Any,
     *,

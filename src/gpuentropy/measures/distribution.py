@@ -3,7 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from ..backends.arrays import Array, namespace
 from ..backends.job import Recipe
@@ -11,6 +14,11 @@ from ..backends.tallies import Patterns
 from ..checks import flag, positive
 
 LARGEST_M = 100
+
+
+@cache
+def _tiny(dtype: np.dtype) -> float:
+    return float(np.finfo(dtype).tiny)
 
 
 @dataclass(frozen=True)
@@ -29,8 +37,8 @@ class PatternEntropy:
             shares *= shares
             distance = shares.sum(axis=1) + unlisted / self.patterns**2
             return distance / (1 - even) if self.normalize else distance
-        shares *= xp.log(xp.where(counts > 0, shares, 1))
-        return 0 - shares.sum(axis=1) / math.log(self.patterns if self.normalize else self.base)
+        shares *= xp.log(shares + _tiny(shares.dtype))  # so that an empty bin gives 0, not NaN
+        return 0.0 - shares.sum(axis=1) / math.log(self.patterns if self.normalize else self.base)
 
 
 def pattern_recipe(

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from ..backends import dispatch
@@ -15,6 +15,7 @@ from .inputs import time_last, too_short
 
 NAN_POLICIES = ("propagate", "omit", "raise")
 MOST_SAMPLES = 2**30 - 2**10  # in one series, so that kernels can index it with 32 bits
+PLAN_ONLY = object()  # passed to a measure in place of x, it gets (job, parameters, axis) back
 
 
 class Scales(NamedTuple):
@@ -58,27 +59,40 @@ def evaluate(
     if isinstance(inputs[0], AtScales):
         inputs, scales = (inputs[0].x,), inputs[0].scales
     one_of("nan_policy", nan_policy, NAN_POLICIES)
+    if inputs[0] is PLAN_ONLY:
+        return _job(recipe, scales, nan_policy), parameters, axis
+    if "xarray" not in map(library, inputs):
+        return _on_arrays(recipe, scales, nan_policy, inputs, parameters, axis)
 
-    def on_arrays(inputs: Sequence[Any], parameters: Sequence[Array], axis: Any) -> Array:
-        signals, least = [time_last(x, axis) for x in inputs], recipe.tally.least_length
-        for x in signals:
-            if scales:
-                scales.check(x, axis, least)
-            elif x.shape[-1] < least:
-                raise too_short(x, axis, least)
-        if (length := sum(x.shape[-1] for x in signals)) > MOST_SAMPLES:
-            raise ValueError(
-                f"a series may have up to {MOST_SAMPLES:,} samples, not {length:,}; "
-                "cut it up with sliding_windows"
-            )
-        return dispatch.run(_job(recipe, scales, nan_policy), signals, parameters)
+    axes = {"scale": scales.scales} if scales else {}
+    if recipe.fields:
+        axes[recipe.fields.name] = recipe.fields.labels
+    on_arrays = partial(_on_arrays, recipe, scales, nan_policy)
+    return labelled.apply(on_arrays, inputs, parameters, axis, axes)
 
-    if any(library(x) == "xarray" for x in inputs):
-        axes = {"scale": scales.scales} if scales else {}
-        if recipe.fields:
-            axes[recipe.fields.name] = recipe.fields.labels
-        return labelled.apply(on_arrays, inputs, parameters, axis, axes)
-    return on_arrays(inputs, parameters, axis)
+
+def _on_arrays(
+    recipe: Recipe,
+    scales: Scales | None,
+    nan_policy: str,
+    inputs: Sequence[Any],
+    parameters: Sequence[Array],
+    axis: Any,
+) -> Array:
+    signals, length, least = [], 0, recipe.tally.least_length
+    for given in inputs:
+        signals.append(x := time_last(given, axis))
+        length += x.shape[-1]
+        if x.shape[-1] < least:
+            raise too_short(x, axis, least)
+        if scales:
+            scales.check(x, axis, least)
+    if length > MOST_SAMPLES:
+        raise ValueError(
+            f"a series may have up to {MOST_SAMPLES:,} samples, not {length:,}; "
+            "cut it up with sliding_windows"
+        )
+    return dispatch.run(_job(recipe, scales, nan_policy), signals, parameters)
 
 
 @lru_cache(maxsize=256)

@@ -9,10 +9,12 @@ from ..checks import flag, whole
 from .distribution import LARGEST_M, pattern_recipe
 from .evaluate import evaluate
 from .registry import measure
+from .shortcut import shortcut
 from .thresholds import no_thresholds
 
 
 @measure
+@shortcut
 def permutation_entropy(
     x: Any,
     *,

@@ -10,6 +10,7 @@ from ..checks import flag, whole
 from .evaluate import evaluate
 from .multiscale import multiscale
 from .registry import entropy, measure
+from .shortcut import shortcut
 from .thresholds import tolerance_rule
 
 
@@ -24,6 +25,7 @@ BOTH_LENGTHS = Fields("length", MatchCounts._fields, integer=True)
 
 
 @measure
+@shortcut
 def sample_entropy(
     x: Any,
     *,

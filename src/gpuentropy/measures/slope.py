@@ -14,12 +14,14 @@ from .evaluate import evaluate
 from .multiscale import multiscale
 from .registry import entropy, measure
 from .sample import unchanged
+from .shortcut import shortcut
 from .thresholds import holds, in_sigmas, in_signal_units, threshold
 
 LARGEST_DENSE_M = 12
 
 
 @measure
+@shortcut
 def slope_entropy(
     x: Any,
     *,

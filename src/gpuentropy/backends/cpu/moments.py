@@ -76,12 +76,12 @@ def _unit(low: float, high: float) -> float:
 @kernel
 def prepare_rows(
     x: np.ndarray, omit: bool, samples: np.ndarray, lengths: np.ndarray, described: np.ndarray
-) -> bool:
-    """Fill the arrays of a Series, and say whether it has gaps.
+) -> tuple[bool, bool]:
+    """Fill the arrays of a Series, and say whether it has gaps, and rows to skip.
 
     `described` is its unit, origin, mean and sigma, which start as zeros.
     """
-    n, gaps = x.shape[1], False
+    n, gaps, skips = x.shape[1], False, False
     for row in range(len(x)):
         signal, y, length = x[row], samples[row], n
         low, high = extremes(signal, n)
@@ -103,10 +103,11 @@ def prepare_rows(
             variance = _central_sums(y, n, mean)[0] / count
             gaps |= count < length
         lengths[row], described[0, row, 0, 0] = length, unit
+        skips |= length == 0
         if length:
             described[2, row, 0, 0] = mean
             described[3, row, 0, 0] = np.sqrt(variance) if low < high else 0
-    return gaps
+    return gaps, skips
 
 
 @kernel

@@ -132,13 +132,13 @@ def count_rounded(
     lags: Lags,
     longest: int,
     interleave: bool,
-) -> None:
-    """The coarse series of up to `longest` points, without gaps.
+) -> bool:
+    """The coarse series of up to `longest` points, without gaps. Returns whether any are left.
 
     It makes the tolerance of each series that it counts negative, and leaves the others: those
     with many ties at the tolerance, or with a spike that makes the steps too coarse.
     """
-    size = samples.shape[1]
+    size, counted = samples.shape[1], 0
     sums, points = np.empty(size), np.empty(size)
     room = np.zeros((5, size + BITS * levels[-1, 1] + 2 * LANES), np.int16)
     scratch = Scratch(room[0], room[1], room[2], room[3], room[4])
@@ -164,3 +164,5 @@ def count_rounded(
                         longer += scratch.longer[unsigned(i)]
                     out[row, 0, column + k], out[row, 1, column + k] = shorter, longer
                     tolerances[row, 0, column + k] = -1
+                counted += stride
+    return counted < len(samples) * (levels[-1, 3] + levels[-1, 1] - levels[0, 3])
