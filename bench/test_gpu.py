@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -70,6 +71,20 @@ def test_time_on_a_gpu(name, cupy, race, target, not_an_h100):
     case, most = TIMES[name]
     (seconds,) = race(checked(cupy, case))
     target(seconds / case.batch * 1e6, "µs a series", at_most=most, unless=not_an_h100)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("batch", [1, 4096])
+def test_tiles_from_their_least_length_on_a_gpu(batch, dtype, cupy, race, target):
+    from gpuentropy.backends.cuda import tiles
+
+    def by_strips():
+        with patch.object(tiles, "LEAST_POINTS", np.inf):
+            return call()
+
+    call = checked(cupy, Case(feature("sample_entropy", r=R), tiles.LEAST_POINTS, batch, dtype))
+    ours, strips = race(call, by_strips)
+    target(ours / strips, "of the strips' time", at_most=1 if batch > 1 else 1.1)
 
 
 @pytest.mark.parametrize("name", ["rcmse", "cmwrsle", "sample-1e6"])

@@ -16,6 +16,9 @@ from cuda.pathfinder import find_nvidia_header_directory
 from cupyx.jit import _compile, _cuda_types
 from emulator import arrays
 
+# For a shuffle, the transpiler would ask a GPU how wide its warps are.
+cupy._core._get_warpsize, cupy._core._full_mask = lambda: 32, lambda: 0xFFFFFFFF
+
 
 def transpile(module, name, options, arguments):
     kernel = getattr(importlib.import_module(module), name)

@@ -35,14 +35,17 @@ def record_launches(cupy, monkeypatch, dtype):
         launches[*origins[id(kernel)], dtypes] = None
         launching.launch(kernel, shape, *arguments, **options)
 
-    for module in modules:
+    launchers = [module for module in modules if hasattr(module, "launch") and module is not cuda]
+    for module in launchers:
         monkeypatch.setattr(module, "launch", launch)
         monkeypatch.setattr(module, "specialised", specialised, raising=False)
     monkeypatch.setattr(cuda.stripes, "LONG_SERIES", 30)
+    monkeypatch.setattr(cuda.tiles, "LEAST_POINTS", tiled := 40)
 
     x = cupy.asarray(noise(2, 28).astype(dtype))
     ge.wrcmse(x, scales=2)
     ge.sample_entropy(x.ravel())
+    ge.sample_entropy(cupy.asarray(noise(tiled).astype(dtype)), m=1)
     ge.sample_entropy(x, m=20)
     ge.sample_entropy(x, delay=2)
     ge.approximate_entropy(x)
@@ -54,7 +57,7 @@ def record_launches(cupy, monkeypatch, dtype):
     ge.permutation_entropy(x, m=5)
     ge.dispersion_entropy(x, m=1, classes=20)
     ge.multiscale_statistics(x, scales=2)
-    assert {launch[0] for launch in launches} == {module.__name__ for module in modules}
+    assert {launch[0] for launch in launches} == {module.__name__ for module in launchers}
     return list(launches)
 
 

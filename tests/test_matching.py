@@ -83,6 +83,38 @@ def test_the_path_for_long_series(kernel_backend, all_series_long, options):
     assert_array_equal(counts, [each(naive.match_counts, x, t, **options) for [t] in tolerances])
 
 
+@pytest.fixture
+def small_tiled_chunks(monkeypatch):
+    """Every series goes to the GPU's sorted tiles, in several chunks and groups."""
+    from gpuentropy.backends.cuda import launch, tiles
+
+    for name, value in {"LEAST_POINTS": 50, "CHUNK": 70, "LEAST_TILES": 1}.items():
+        monkeypatch.setattr(tiles, name, value)
+    launch.specialised.cache_clear()
+    yield
+    launch.specialised.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("n", "m"), [(50, 2), (63, 2), (64, 2), (72, 2), (73, 1), (125, 2), (150, 4), (111, 16)]
+)
+def test_sorted_tiles(cupy, small_tiled_chunks, n, m):
+    signed_zeros = 0.0 * noise(2, n) + (noise(2, n, seed=1) > 1) * np.sign(noise(2, n))
+    x, strict = np.vstack([awkward(n), signed_zeros]), n % 2 == 1
+    tolerances = np.array([0.3, 1, 0, 1, np.inf, 1, 0.5, 0, 1])
+    pairs = zip(x, tolerances, strict=True)
+    expected = [naive.match_counts(row, t, m, strict=strict) for row, t in pairs]
+    counts = ge.match_counts(cupy.asarray(x), m=m, tolerance=tolerances, strict=strict)
+    assert_array_equal(np.transpose([count.get() for count in counts]), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_tiles_and_strips_share_the_scales(cupy, small_tiled_chunks, dtype):
+    x = np.vstack([np.round(3 * noise(151)), np.full(151, np.nan)]).astype(dtype)
+    options = {"scales": [1, 2, 4], "tolerance": 1, "offsets": "full"}
+    assert_allclose(ge.rcmse(cupy.asarray(x), **options).get(), ge.rcmse(x, **options), rtol=1e-6)
+
+
 def test_long_series_at_several_scales(kernel_backend, all_series_long):
     x = awkward(65)[:2]
     x = np.vstack([x, np.full(65, np.nan)])

@@ -1,7 +1,7 @@
 """A stand-in for CuPy on machines with no GPU. `install()` makes `import cupy` give it.
 
 Its arrays are a type of their own and, like CuPy's, refuse to mix with NumPy's. Its kernels run
-thread by thread, which is faithful because none of ours has a barrier or a shuffle. It knows
+thread by thread, each as far as its next barrier or shuffle, so a missing barrier shows. It knows
 nothing of cupyx.jit's typing rules; test_cuda_compiles.py checks those with the real compiler.
 """
 

@@ -8,10 +8,10 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from . import devices
 
 # Only what CuPy has too, which test_cuda_compiles.py checks.
-FUNCTIONS = """abs all allclose any arange argsort array ascontiguousarray bincount broadcast_to
-concatenate copyto cumsum empty empty_like exp floor fmax fmin full isfinite isnan log maximum mean
-minimum moveaxis nan_to_num nextafter ones power searchsorted sign signbit sort sqrt stack std sum
-take take_along_axis where zeros zeros_like""".split()
+FUNCTIONS = """abs add all allclose any arange argsort array ascontiguousarray bincount broadcast_to
+concatenate copyto cumsum empty empty_like exp floor fmax fmin full isfinite isnan ldexp log log2
+maximum mean minimum moveaxis nan_to_num nextafter ones power searchsorted sign signbit sort sqrt
+stack std sum take take_along_axis where zeros zeros_like""".split()
 TYPES = "int32 int64 uint8 uint32 uint64 float32 float64".split()
 ATTRIBUTES = """T all any argmax astype copy dtype fill flags item itemsize max mean min nbytes ndim
 ravel reshape shape size std strides sum swapaxes tolist transpose view""".split()
@@ -110,7 +110,10 @@ def numpy_function(name):
     def call(*args, **options):
         if isinstance(function, np.ufunc) and isinstance(args[0], np.generic):
             return function(*args)  # inside a kernel
-        return _call(function, args, options)
+        result = _call(function, args, options)
+        if name == "empty":  # so that reading what was never written shows
+            result.fill(99)
+        return result
 
     return call
 

@@ -5,10 +5,12 @@ import threading
 from types import SimpleNamespace
 
 import numpy as np
+from greenlet import getcurrent, greenlet
 
 from .arrays import ndarray
 
 _device_busy = threading.Lock()  # there is one set of thread indices
+_block = SimpleNamespace()  # what the threads of the running block share
 
 
 class Memory:
@@ -35,8 +37,42 @@ def _argument(value):
 
 
 def _atomic_add(memory, index, value):
-    assert memory.values.dtype == value.dtype != np.int64  # CUDA has no signed 64-bit add
+    dtype = np.int32 if type(value) is int else value.dtype
+    assert memory.values.dtype == dtype != np.int64  # CUDA has no signed 64-bit add
     memory[index] += value
+    return memory[index] - value
+
+
+def _run_block(kernel, arguments, size):
+    """Each thread runs until it ends or waits for the others, and then the next has its turn."""
+    _block.shared, _block.made, _block.offered = [], [0] * size, [None] * size
+    threads = {own: greenlet(lambda: kernel(*arguments)) for own in range(size)}
+    while threads:
+        for jit.threadIdx.x, thread in threads.items():
+            thread.switch()
+        threads = {own: thread for own, thread in threads.items() if not thread.dead}
+
+
+def _wait():
+    getcurrent().parent.switch()
+
+
+def _shuffle_xor(mask, value, lanes):
+    assert mask == 2**32 - 1 and lanes < 32
+    _block.offered[jit.threadIdx.x] = value
+    _wait()
+    value = _block.offered[jit.threadIdx.x ^ lanes]
+    _wait()
+    return value
+
+
+def _shared_memory(dtype, size):
+    """The first thread to ask for its nth array makes it for all. It is never zeroed."""
+    nth = _block.made[jit.threadIdx.x]
+    _block.made[jit.threadIdx.x] += 1
+    if nth == len(_block.shared):
+        _block.shared.append(Memory(np.full(size, 99, dtype)))
+    return _block.shared[nth]
 
 
 def rawkernel(device=False):
@@ -44,11 +80,11 @@ def rawkernel(device=False):
         def launch(grid, block, arguments):
             assert 0 < grid[0] < 2**31 and 0 < min(grid[1:]) <= max(grid[1:]) < 2**16
             arguments = [_argument(value) for value in arguments]
-            threads = itertools.product(*map(range, (*grid, block[0])))
-            with _device_busy, np.errstate(all="ignore"):
+            blocks = itertools.product(*map(range, grid))
+            with _device_busy:
                 jit.grid = lambda _: jit.blockIdx.x * block[0] + jit.threadIdx.x
-                for jit.blockIdx.x, jit.blockIdx.y, jit.blockIdx.z, jit.threadIdx.x in threads:
-                    kernel(*arguments)
+                for jit.blockIdx.x, jit.blockIdx.y, jit.blockIdx.z in blocks:
+                    _run_block(np.errstate(all="ignore")(kernel), arguments, block[0])
 
         return kernel if device else launch
 
@@ -60,6 +96,8 @@ jit = SimpleNamespace(
     threadIdx=SimpleNamespace(),
     blockIdx=SimpleNamespace(),
     range=lambda *bounds, unroll=None: range(*bounds),
-    shared_memory=lambda dtype, size: Memory(np.full(size, 99, dtype)),  # it is never zeroed
+    shared_memory=_shared_memory,
+    syncthreads=_wait,
+    shfl_xor_sync=_shuffle_xor,
     atomic_add=_atomic_add,
 )

@@ -10,7 +10,8 @@ from ..arrays import Array
 from ..grid import Grid, blocks_in_use
 from ..series import Counter, Series
 from ..tallies import Matches, Moments, Neighbours, Patterns, Similarities, Tally, Templates
-from . import moments, patterns, stripes, strips, templates
+from . import moments, patterns, runs, stripes, strips, templates, tiles
+from .series import prepare
 from .stack import stacks
 
 
@@ -26,7 +27,8 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
         case Similarities():
             return _pair_by_pair(tally, series, grid, sharpness(by_row[0]))
         case Patterns() if tally.fields(length, grid) == tally.size:
-            out = _zeros(series, tally.size, grid, thresholds.dtype if tally.weighted else np.int32)
+            dtype = thresholds.dtype if tally.weighted else np.int32
+            out = cp.empty((len(series.samples), tally.size, grid.columns), dtype)
             extra = patterns.count_tasks(tally, length, grid.levels) * tally.size * out.itemsize
             for stack, levels in stacks(series, grid, grid.levels, out, extra):
                 patterns.fill_histograms(stack, levels, by_row, tally, out)
@@ -61,21 +63,25 @@ def _pair_by_pair(tally: Templates, series: Series, grid: Grid, limits: Array) -
 
 def _matches(tally: Matches, series: Series, grid: Grid, limits: Array) -> Array:
     length, m = series.samples.shape[1], tally.m
-    if series.gaps or series.split or m > strips.LARGEST_M:
+    if series.gaps or series.split or m > runs.LARGEST_M:
         return _pair_by_pair(tally, series, grid, limits).astype(np.int64)
 
-    out = _zeros(series, 2, grid, np.int64)
-    is_long = (length // grid.levels[:, 0] >= stripes.LONG_SERIES + tally.span) & (m > 1)
+    out, points = _zeros(series, 2, grid, np.int64), length // grid.levels[:, 0]
+    is_long = (points >= stripes.LONG_SERIES + tally.span) & (m > 1)
     if is_long.any():
         _long_matches(tally, series, grid.levels[is_long], limits, out)
     extra = 0 if tally.delay == 1 else length * 2 * out.itemsize
     for stack, levels in stacks(series, grid, grid.levels[~is_long], out, extra):
-        if tally.delay == 1:
-            strips.count_in_strips(stack, levels, limits, m, out)
-        else:
+        if tally.delay > 1:
             sums = cp.zeros(out.shape)
             templates.compare_templates(stack, levels, limits, tally, 0, sums)
             out += sums.astype(np.int64)
+            continue
+        tiled = int((length // levels[:, 0] >= tiles.LEAST_POINTS).sum())
+        if tiled:
+            tiles.count_in_tiles(stack, levels[:tiled], limits, m, out)
+        if tiled < len(levels):
+            strips.count_in_strips(stack.above(tiled), levels[tiled:], limits, m, out)
     return out
 
 
@@ -92,4 +98,4 @@ def _long_matches(
                 out[row, :, first + offset] = counts
 
 
-COUNTER = Counter(array.prepare, count)
+COUNTER = Counter(prepare, count)

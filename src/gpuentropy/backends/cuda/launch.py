@@ -14,6 +14,8 @@ from typing import Any
 from cupyx import jit
 
 THREADS = 128
+WARP = 32
+BUSY_THREADS = 2_000_000  # enough to even out their unequal work
 
 _defining = Lock()  # catch_warnings is not safe in two threads at once
 
@@ -31,6 +33,11 @@ def device_rawkernel(function: Callable) -> Any:
 @cache
 def specialised(make: Callable, *options: Any) -> Any:
     return make(*options)
+
+
+def parts_to_fill(threads: int, most: int) -> int:
+    """Into how many parts to cut the work of these threads, so that the device is busy."""
+    return max(min(-(-BUSY_THREADS // threads), most), 1)
 
 
 def launch(kernel: Any, shape: tuple[int, int, int], *arguments: Any, block: int = THREADS) -> None:

@@ -8,11 +8,10 @@ from cupyx import jit
 
 from ..arrays import Array
 from ..tallies import Patterns
-from .launch import THREADS, device_rawkernel, launch, rawkernel, specialised
-from .stack import Stack, add_partials, locate, new_partials, offsets_here
+from .launch import THREADS, WARP, device_rawkernel, launch, rawkernel, specialised
+from .stack import Stack, locate, offsets_here, sum_partials
 
 SHARED_BYTES = 48 * 1024
-WARP = 32
 MOST_CHUNKS = 8192
 
 
@@ -30,11 +29,13 @@ def fill_histograms(
     fitting = SHARED_BYTES // (tally.size * np.dtype(weight).itemsize) // WARP * WARP
     shared = min(fitting, THREADS)
     tasks = count_tasks(tally, stack.length, levels)
-    partials = new_partials(levels, tasks, tally.size, stack.rows, weight)
+    partials = (cp.empty if shared else cp.zeros)(
+        (len(levels), tasks, tally.size, stack.rows), weight
+    )
     kernel = specialised(histogram_kernel, tally, real, weight, shared)
     arguments = (*stack, cuts, tasks, partials)
     launch(kernel, (tasks * stack.rows, 1, len(levels)), *arguments, block=shared or THREADS)
-    add_partials(stack, levels, partials, out)
+    sum_partials(stack, levels, partials, out)
 
 
 def pattern_code(tally: Patterns) -> Any:
@@ -115,8 +116,9 @@ def histogram_kernel(tally: Patterns, real: Any, weight: Any, shared: int) -> An
             share = weight(1)
             if weighted:
                 share = (squares - total * total * real(1 / m)) * real(1 / m)
+            # Outside the branch, so that the cut points are loaded once.
+            code = code_of(sums, at, lag, cuts, column * rows + row, columns * rows)
             if not cp.isnan(total):
-                code = code_of(sums, at, lag, cuts, column * rows + row, columns * rows)
                 if shared:
                     bins[code * shared + slot] += share
                 else:

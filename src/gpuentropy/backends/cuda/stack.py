@@ -32,6 +32,11 @@ class Stack(NamedTuple):
     rows: int
     columns: int  # of the whole grid
 
+    def above(self, level: int) -> "Stack":
+        """Without its first levels."""
+        sums = self.sums[level * self.length * self.rows :]
+        return self._replace(sums=sums, levels=self.levels[level:])
+
 
 def stacks(
     series: Series, grid: grids.Grid, levels: np.ndarray, out: Array, extra_bytes: int = 0
@@ -46,7 +51,7 @@ def stacks(
     allowed = max(STACK_BYTES, 2 * (series.samples.nbytes + out.nbytes))
     fitting = allowed // (series.samples.nbytes + rows * extra_bytes)
     height = max(min(fitting, MOST_LEVELS, len(levels), (2**31 - 1) // (rows * length)), 1)
-    samples, lengths = cp.ascontiguousarray(series.samples.T), series.lengths.astype(np.int32)
+    samples, lengths = cp.ascontiguousarray(series.samples.T), cp.asarray(series.lengths, np.int32)
     sums, table = cp.empty(height * length * rows, samples.dtype), cp.asarray(levels)
     for first in range(0, len(levels), height):
         own, width = slice(first, first + height), int(levels[first - 1, 0]) if first else 0
@@ -91,31 +96,31 @@ def locate(levels: Any, lengths: Any, length: int, rows: int, row: int, offset: 
     return first, scale * rows, (used - offset + scale - 1) // scale, levels[4 * level + 3] + offset
 
 
-def new_partials(levels: np.ndarray, tasks: int, fields: int, rows: int, dtype: Any) -> Array:
-    """Zeros as (level, task, field, row). A level's task t is for its offset t % offsets."""
-    return cp.zeros((len(levels), tasks, fields, rows), dtype)
+def sum_partials(stack: Stack, levels: np.ndarray, partials: Array, out: Array) -> None:
+    """Fill the levels' columns from partials, which are (level, task, field, row).
 
-
-def add_partials(stack: Stack, levels: np.ndarray, partials: Array, out: Array) -> None:
-    """Add up each coarse series' tasks. In order, unlike atomics, so that results repeat."""
+    A level's task t is for its offset t % offsets, and each offset has equally many. They are
+    added in order, unlike atomics, so that results repeat.
+    """
     _, tasks, fields, rows = partials.shape
     threads = int(levels[:, 1].max()) * fields * rows
     arguments = (partials, stack.levels, tasks, fields, rows, stack.columns, out)
-    launch(_add_partials, (threads, 1, len(levels)), *arguments)
+    launch(_sum_partials, (threads, 1, len(levels)), *arguments)
 
 
 @rawkernel
-def _add_partials(
+def _sum_partials(
     partials: Any, levels: Any, tasks: int, fields: int, rows: int, columns: int, out: Any
 ) -> None:
     thread = cp.int32(jit.grid(1))
     level = cp.int32(jit.blockIdx.z)
     offset = thread // (fields * rows)
-    if offset >= offsets_here(levels):
+    offsets = offsets_here(levels)
+    if offset >= offsets:
         return
     within = thread % (fields * rows)
     target = (within % rows * fields + within // rows) * columns + levels[4 * level + 3] + offset
-    total = out[target]
-    for task in range(offset, tasks, offsets_here(levels)):
+    total = partials[(level * tasks + offset) * fields * rows + within]
+    for task in range(offset + offsets, tasks // offsets * offsets, offsets):
         total += partials[(level * tasks + task) * fields * rows + within]
     out[target] = total

@@ -9,7 +9,7 @@ from cupyx import jit
 from ..arrays import Array
 from ..tallies import CrossMatches, Neighbours, Similarities, Templates
 from .launch import device_rawkernel, launch, rawkernel, specialised
-from .stack import Stack, add_partials, locate, new_partials, offsets_here
+from .stack import Stack, locate, offsets_here, sum_partials
 
 FLUSH = 256  # scores added in the samples' precision before they join a float64 total
 
@@ -22,14 +22,14 @@ def fields(tally: Templates) -> int:
 def compare_templates(
     stack: Stack, levels: np.ndarray, limits: Array, tally: Templates, split: int, out: Array
 ) -> None:
-    """Add the fields to `out`. For Similarities, the limits are 1 / tolerance."""
+    """Fill the levels' columns of `out`. For Similarities, the limits are 1 / tolerance."""
     points = stack.length // levels[:, 0]
     tasks = int((points * levels[:, 1]).max())
-    partials = new_partials(levels, tasks, fields(tally), stack.rows, np.float64)
+    partials = cp.zeros((len(levels), tasks, fields(tally), stack.rows))
     kernel = specialised(template_kernel, tally, stack.sums.dtype.type)
     arguments = (*stack, limits, split, tasks, partials)
     launch(kernel, (tasks * stack.rows, 1, len(levels)), *arguments)
-    add_partials(stack, levels, partials, out)
+    sum_partials(stack, levels, partials, out)
 
 
 def match_scores(m: int, real: Any) -> Any:
