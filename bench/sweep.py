@@ -175,7 +175,7 @@ def report(findings, top):
         figures = (duration(f.ours.per_series()), lead, rounded(behind_best(f)))
         return (*names, *figures, "; ".join(notes))
 
-    off = [f for f in timed if f.fell_off and f.case.feature.name != "wmse"]  # it has no kernel
+    off = [f for f in timed if f.fell_off]
     sections = {
         "Least ahead of the fastest peer": sorted(timed, key=lambda f: f.lead)[:top],
         "Furthest behind our own best rate": sorted(timed, key=behind_best, reverse=True)[:top],

@@ -48,6 +48,16 @@ def test_dask_thresholds_stay_lazy_and_are_checked_when_computed():
         bad.compute()
 
 
+def test_dask_batches_and_thresholds_broadcast_across_unlike_chunks():
+    x, y, r = X[:, None, :, 0], X[:3, :50, 1], np.array([0.4, 0.6])[:, None, None]
+    lazy = ge.cross_sample_entropy(da.from_array(x, (3, 1, 40)), da.from_array(y, 2), r=r)
+    assert_allclose(lazy.compute(), ge.cross_sample_entropy(x, y, r=r))
+    one = ge.sample_entropy(da.from_array(y[0], 20), r=np.array([0.4, 0.6]))
+    assert_allclose(one.compute(), ge.sample_entropy(y[0], r=[0.4, 0.6]))
+    alone = ge.sample_entropy(da.from_array(y[0]), r=0.5)
+    assert alone.compute() == ge.sample_entropy(y[0], r=0.5)
+
+
 def labelled(x):
     coords = {"sensor": list("abcd"), "t": np.arange(90) / 10, "run": [7, 8, 9]}
     return xr.DataArray(x, coords, ("sensor", "t", "run"), attrs={"units": "m/s"})

@@ -49,6 +49,7 @@ def record_launches(cupy, monkeypatch, dtype):
     ge.sample_entropy(x, m=20)
     ge.sample_entropy(x, delay=2)
     ge.approximate_entropy(x)
+    ge.wmse(x, scales=2)
     ge.cross_sample_entropy(x, x[::-1], m=1)
     ge.fuzzy_entropy(x)
     ge.fuzzy_entropy(x, m=1, power=1.5)

@@ -131,6 +131,8 @@ def test_long_series_on_the_cpu_for_the_other_measures(all_series_long):
     )
     expected = [naive.cross_match_counts(a, b, 1) for a, b in zip(x, y, strict=True)]
     assert_array_equal(np.transpose(ge.cross_match_counts(x, y, **options)), expected)
+    expected = [naive.log_ratio(naive.match_counts(row, 1, weighted=True)) for row in y[3:]]
+    assert_allclose(ge.wmse(y[3:], scales=1, **options)[:, 0], expected)
 
 
 @pytest.mark.parametrize("n", [cpu.LONG_SERIES - 1, cpu.LONG_SERIES, 32768, 100_001, 100_002])

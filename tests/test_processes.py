@@ -98,7 +98,7 @@ calls = [
     lambda: ge.mse(x, r=3),
     lambda: ge.fuzzy_entropy(x),
     lambda: ge.rcmse(ge.sliding_windows(x, 2048, hop=1)),
-    lambda: ge.wmse(x.reshape(6, -1)),
+    lambda: ge.use_kernels(False)(ge.wmse)(x.reshape(6, -1)),
 ]
 with ge.use_threads(2):
     for call in calls:

@@ -200,11 +200,12 @@ def test_a_statistic_without_weight_cannot_spoil_wrcmse():
     assert_array_equal(ge.wrcmse(np.ones(30), scales=2, weights={"rms": 1, "kurtosis": 0}), 0)
 
 
-def test_wmse(backend):
+@pytest.mark.parametrize("options", [{}, {"m": 1, "strict": True}, {"m": 3, "delay": 2}], ids=str)
+def test_wmse(backend, options):
     x = awkward(46)
     expected = [
         naive.multiscale(
-            lambda y, scale, *_: naive.match_counts(y, scale, weighted=True),
+            lambda y, scale, *_: naive.match_counts(y, scale, weighted=True, **options),
             naive.log_ratio,
             row,
             SCALES,
@@ -212,9 +213,16 @@ def test_wmse(backend):
         )
         for row in np.delete(x, 2, axis=0)
     ]
-    values = backend(ge.wmse, x, scales=SCALES, tolerance=1, counter="array")
+    values = backend(ge.wmse, x, scales=SCALES, tolerance=1, **options)
     assert_allclose(np.delete(values, 2, axis=0), expected, atol=1e-9)
     assert np.isnan(values[2]).all()  # a constant has no variance to weigh by
+
+
+def test_wmse_around_gaps(backend):
+    x = with_gaps(noise(3, 46))
+    expected = [naive.log_ratio(naive.match_counts(row, 1, weighted=True)) for row in x]
+    values = backend(ge.wmse, x, scales=1, tolerance=1, nan_policy="omit")
+    assert_allclose(values[:, 0], expected)
 
 
 @pytest.mark.parametrize("way", [{"method": "plain"}, {}, {"offsets": "full"}], ids=str)

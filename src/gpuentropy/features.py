@@ -89,7 +89,7 @@ class Feature:
 
     def seconds(self, length: int) -> float:
         """A rough guess at what one series costs one CPU core, for sizing batches and jobs."""
-        slow = FEATURES[self.name] in (fuzzy_entropy, wmse)
+        slow = FEATURES[self.name] is fuzzy_entropy
         per_pair = (cost.SIMILARITY if slow else cost.MATCH) if self.matches_templates else 0
         return cost.seconds_per_series(length, self.scales or [1], per_pair)
 

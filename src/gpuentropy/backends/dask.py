@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -14,21 +15,28 @@ from .pieces import batch_shape
 
 
 def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
-    batch_shape(signals, parameters)
+    batch = [f"batch{k}" for k in range(len(batch_shape(signals, parameters)))]
+    new_axes = {f"axis{k}": size for k, size in enumerate(job.shape)}
     signals = [_whole_series(da.asanyarray(x)) for x in signals]
-    inputs = [f"(time{k})" for k in range(len(signals))] + ["()"] * len(parameters)
-    sizes = {f"axis{k}": size for k, size in enumerate(job.shape)}
+
+    def trailing(count: int) -> list[str]:
+        return batch[len(batch) - count :]
+
+    indexed: list[Any] = []  # each input, and then the names of its axes
+    for k, x in enumerate(signals):
+        indexed += x, (*trailing(x.ndim - 1), f"time{k}")
+    for p in parameters:
+        indexed += (p, None) if type(p) is float else (da.asanyarray(p), tuple(trailing(p.ndim)))
     # Dask already runs a block on each core.
     chosen = settings.current()._replace(threads=settings.current().threads or 1)
     dtype = np.int64 if job.integer else working_dtype(*signals)
-    return da.apply_gufunc(
+    return da.blockwise(
         partial(_run_block, job, chosen, len(signals)),
-        f"{','.join(inputs)}->({','.join(sizes)})",
-        *signals,
-        *parameters,
-        output_sizes=sizes,
-        allow_rechunk=True,
-        meta=da.utils.meta_from_array(signals[0], dtype=dtype),
+        (*batch, *new_axes),
+        *indexed,
+        new_axes=new_axes,
+        meta=da.utils.meta_from_array(signals[0], len(batch) + len(new_axes), dtype),
+        dtype=dtype,
     )
 
 
@@ -38,8 +46,10 @@ def _whole_series(x: da.Array) -> da.Array:
     return x.rechunk(("auto",) * (x.ndim - 1) + (-1,))
 
 
-def _run_block(job: Job, chosen: settings.Settings, signals: int, *arrays: Array) -> Array:
-    if not all(np.all(low <= high) for low, high in pairwise([0, *arrays[signals:]])):
+def _run_block(job: Job, chosen: settings.Settings, signals: int, *inputs: Any) -> Array:
+    """A signal comes as a list of its blocks along time, of which there is one."""
+    parameters = inputs[signals:]
+    if not all(np.all(low <= high) for low, high in pairwise([0, *parameters])):
         raise ValueError("a threshold must be 0 or more, and delta at most gamma")
     with settings.applied(chosen):
-        return dispatch.run(job, arrays[:signals], arrays[signals:])
+        return dispatch.run(job, [x for (x,) in inputs[:signals]], parameters)

@@ -62,10 +62,8 @@ class CrossMatches(Matches):
 
 
 @dataclass(frozen=True)
-class WeightedMatches(Templates):
+class WeightedMatches(Matches):
     """The sum over matching pairs of the mean variance of their two longer templates."""
-
-    strict: bool = False
 
 
 @dataclass(frozen=True)

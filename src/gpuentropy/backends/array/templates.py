@@ -39,6 +39,11 @@ def count_matches(tally: Templates, coarse: Coarse, closeness: Closeness | None 
             first, second = side(slice(coarse.split)), side(slice(coarse.split, None))
             totals = sum_over_all(scores, first, second)
             return _total(totals, most=first.valid[1].shape[-1] * second.valid[1].shape[-1])
+        case WeightedMatches():
+            # Each pair gives half of each template's variance, and no template pairs with itself.
+            weights = variances(lagged(coarse.points, m + 1, delay)) / 2
+            totals = sum_over_all(scores, side(), side(), skip=1)
+            return xp.stack([(n.astype(weights.dtype) * weights).sum(axis=-1) for n in totals], -1)
         case Matches():
             _, columns, length = coarse.points.shape  # columns may be added up later
             most = columns * math.comb(length - tally.span, 2)
@@ -46,11 +51,6 @@ def count_matches(tally: Templates, coarse: Coarse, closeness: Closeness | None 
         case Neighbours():
             totals = sum_over_all(scores, side(), side())
             return xp.stack(list(map(_mean_log_share, totals, side().valid)), axis=-1)
-        case WeightedMatches():
-            # Each pair gives half of each template's variance, and no template pairs with itself.
-            weights = variances(lagged(coarse.points, m + 1, delay)) / 2
-            totals = sum_over_all(scores, side(), side(), skip=1)
-            return xp.stack([(n.astype(weights.dtype) * weights).sum(axis=-1) for n in totals], -1)
     raise NotImplementedError(tally)
 
 

@@ -11,9 +11,18 @@ from ..array.templates import sharpness
 from ..cost import seconds_per_row
 from ..grid import Grid, blocks_in_use
 from ..series import Counter, Series
-from ..tallies import CrossMatches, Matches, Moments, Neighbours, Patterns, Similarities, Tally
+from ..tallies import (
+    CrossMatches,
+    Matches,
+    Moments,
+    Neighbours,
+    Patterns,
+    Similarities,
+    Tally,
+    WeightedMatches,
+)
 from ..threads import for_each
-from .boxes import CROSS, NEIGHBOURS, PAIRS
+from .boxes import CROSS, NEIGHBOURS, PAIRS, WEIGHTED
 from .launch import launch, zeros
 from .moments import moments, prepare_rows
 from .patterns import COMPARE, fill_histograms
@@ -24,7 +33,7 @@ from .similarities import sum_similarities
 SHORT_SERIES = 350  # comparing every pair beats sorting up to m times this many points
 LONG_SERIES = 30_000  # points from which the cores share the matching of one series
 TASK_SECONDS = 0.05
-MEET = {Matches: PAIRS, CrossMatches: CROSS, Neighbours: NEIGHBOURS}
+MEET = {Matches: PAIRS, CrossMatches: CROSS, WeightedMatches: WEIGHTED, Neighbours: NEIGHBOURS}
 INT32, INT64 = np.dtype(np.int32), np.dtype(np.int64)
 
 
@@ -59,7 +68,7 @@ def _matches(
     meet, length, delay = MEET[type(tally)], series.samples.shape[1], tally.delay
     if isinstance(tally, Matches) and tally.strict:  # d < t is d <= the float before t
         tolerances = np.where(tolerances > 0, np.nextafter(tolerances, 0), -1)
-    out = zeros(tally, series, grid, np.float64 if meet == NEIGHBOURS else np.int64)
+    out = zeros(tally, series, grid, np.float64 if meet >= WEIGHTED else np.int64)
     # The default m has kernels of its own, a third faster. All the others share theirs.
     lags = (0, delay, 2 * delay) if tally.m == 2 else np.arange(tally.m + 1) * delay
 

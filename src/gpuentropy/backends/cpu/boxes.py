@@ -20,16 +20,19 @@ BLOCK = 64 * WORDS
 # Which templates meet
 PAIRS = 0  # each with the later ones
 CROSS = 1  # those before the split with those after it
-NEIGHBOURS = 2  # all with all, and at length m the last ones too
+WEIGHTED = 2  # all with all, with a count for each
+NEIGHBOURS = 3  # the same, and at length m the last ones too
 
 
 class Boxes(NamedTuple):
     points: np.ndarray  # (m, points): ranks of the second to last samples
     boxes: np.ndarray  # (boxes, m + 1, 2): a range of points, then ranges of those ranks
+    places: np.ndarray  # (boxes,): where each one's template starts
 
 
 def new_boxes(length: int, m: int) -> Boxes:
-    return Boxes(np.empty((m, length), np.uint32), np.empty((length, m + 1, 2), np.uint32))
+    points, boxes = np.empty((m, length), np.uint32), np.empty((length, m + 1, 2), np.uint32)
+    return Boxes(points, boxes, np.empty(length, np.uint32))
 
 
 @inlined
@@ -69,7 +72,7 @@ def find_boxes(
     boxes, count = found.boxes, 0
     last_place = split - lags[m] if meet == CROSS else len(rank)
     for p in range(n):
-        place = order[p]
+        place = found.places[count] = order[p]
         boxes[count, 0, 0] = before[p + 1 if meet == PAIRS else signed(lowest[p])]
         boxes[count, 0, 1] = before[reach[p]]
         for k in range(1, m + 1):
@@ -137,7 +140,7 @@ def count_in_boxes(
     `gap` is the rank of a missing sample. Unless `each` is empty, the counts are added to it
     instead, as (2, boxes).
     """
-    (points, boxes), m = found, len(lags) - 1
+    (points, boxes, _), m = found, len(lags) - 1
     index = np.empty((m, gap // 32 + 1), np.uint64)
     sets = np.empty((m + 1, (BLOCK + 1) * WORDS), np.uint64)
     for j in range(BLOCK + 1):  # the first coordinate is in order already

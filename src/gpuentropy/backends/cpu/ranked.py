@@ -6,7 +6,7 @@ from threading import Lock
 import numpy as np
 
 from ..threads import for_each, interruptibly
-from .boxes import BLOCK, NEIGHBOURS, PAIRS, Boxes, count_in_boxes, find_boxes, new_boxes
+from .boxes import BLOCK, NEIGHBOURS, PAIRS, WEIGHTED, Boxes, count_in_boxes, find_boxes, new_boxes
 from .coarse import Lags, blocks_in_use, signed, take_offset, widen
 from .compiler import allocating, helper, inlined, kernel
 from .ranks import Ranking, new_ranking, rank_series
@@ -39,6 +39,28 @@ def _mean_log_share(matches: np.ndarray) -> float:
         if product > 1e290:
             logs, product = logs + np.log(product), 1.0
     return (logs + np.log(product)) / templates - np.log(templates)
+
+
+@helper
+def _weighted_pairs(matches: np.ndarray, y: np.ndarray, places: np.ndarray, lags: Lags) -> float:
+    """A pair gives half of each template's variance, and no template pairs with itself."""
+    total = 0.0
+    for box in range(len(matches)):
+        place, rises, squares = signed(places[box]), 0.0, 0.0
+        for lag in lags:
+            rise = y[place + lag] - y[place]  # so that an offset cancels
+            rises, squares = rises + rise, squares + rise * rise
+        total += (matches[box] - 1) * (squares - rises * rises / len(lags))
+    return total / (2 * len(lags))
+
+
+@helper
+def _reduce_each(
+    each: np.ndarray, y: np.ndarray, places: np.ndarray, lags: Lags, meet: int
+) -> tuple[float, float]:
+    if meet == NEIGHBOURS:
+        return _mean_log_share(each[0]), _mean_log_share(each[1])
+    return _weighted_pairs(each[0], y, places, lags), _weighted_pairs(each[1], y, places, lags)
 
 
 @kernel
@@ -74,12 +96,12 @@ def count_ranked(
                     shorter, longer = scan_band(ranking, n, lags, table)
                 else:
                     points, boxes = find_boxes(ranking, n, lags, meet, split, room)
-                    found = Boxes(room.points, room.boxes[:boxes])
-                    each = np.zeros((2, boxes * (meet == NEIGHBOURS)), np.uint32)
+                    found = Boxes(room.points, room.boxes[:boxes], room.places)
+                    each = np.zeros((2, boxes * (meet >= WEIGHTED)), np.uint32)
                     shorter, longer = count_in_boxes(found, n, lags, signed(0), points, each)
-                    if meet == NEIGHBOURS:
-                        out[row, 0, column] = _mean_log_share(each[0])
-                        out[row, 1, column] = _mean_log_share(each[1])
+                    if meet >= WEIGHTED:
+                        totals = _reduce_each(each, y, room.places, lags, meet)
+                        out[row, 0, column], out[row, 1, column] = totals
                         continue
                 out[row, 0, column], out[row, 1, column] = shorter, longer
 
@@ -102,8 +124,10 @@ def _count_part(
 
 
 @kernel
-def _mean_log_shares(each: np.ndarray) -> tuple[float, float]:
-    return _mean_log_share(each[0]), _mean_log_share(each[1])
+def _reduce_long(
+    each: np.ndarray, y: np.ndarray, places: np.ndarray, lags: Lags, meet: int
+) -> tuple[float, float]:
+    return _reduce_each(each, y, places, lags, meet)
 
 
 def count_long(
@@ -118,7 +142,7 @@ def count_long(
     band = (highs.sum(dtype=float) - lows.sum(dtype=float)) / max(count, 1)
     step = BLOCK * max(1, int(TASK_STEPS / (len(lags) * (band + BLOCK) + gap / 8)))
     totals, lock = np.zeros(2, np.int64), Lock()
-    each = np.zeros((2, len(boxes) * (meet == NEIGHBOURS)), np.uint32)
+    each = np.zeros((2, len(boxes) * (meet >= WEIGHTED)), np.uint32)
 
     def count_part(first: int) -> None:
         stop = min(first + step, count)
@@ -126,10 +150,12 @@ def count_long(
             highs.searchsorted(np.uint32(first), "right"), lows.searchsorted(np.uint32(stop))
         )
         own = np.zeros_like(each[:, met])
-        counts = _count_part(Boxes(room.points, boxes[met]), gap, lags, first, stop, own)
+        counts = _count_part(room._replace(boxes=boxes[met]), gap, lags, first, stop, own)
         with lock:
             totals[:] += counts
             each[:, met] += own
 
     for_each(count_part, range(0, count, step))
-    return _mean_log_shares(each) if meet == NEIGHBOURS else (totals[0], totals[1])
+    if meet >= WEIGHTED:
+        return _reduce_long(each, y, room.places, lags, meet)
+    return totals[0], totals[1]

@@ -9,7 +9,16 @@ from ..array.templates import sharpness
 from ..arrays import Array
 from ..grid import Grid, blocks_in_use
 from ..series import Counter, Series
-from ..tallies import Matches, Moments, Neighbours, Patterns, Similarities, Tally, Templates
+from ..tallies import (
+    Matches,
+    Moments,
+    Neighbours,
+    Patterns,
+    Similarities,
+    Tally,
+    Templates,
+    WeightedMatches,
+)
 from . import moments, patterns, runs, stripes, strips, templates, tiles
 from .series import prepare
 from .stack import stacks
@@ -19,6 +28,8 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
     length = series.samples.shape[1]
     by_row = cp.ascontiguousarray(thresholds.transpose(1, 2, 0))  # as kernels read them
     match tally:
+        case WeightedMatches():
+            return _pair_by_pair(tally, series, grid, _limits(by_row[0], tally.strict))
         case Matches():
             return _matches(tally, series, grid, _limits(by_row[0], tally.strict))
         case Neighbours():

@@ -9,6 +9,7 @@ from cupyx import jit
 from ..arrays import Array
 from ..tallies import Patterns
 from .launch import THREADS, WARP, device_rawkernel, launch, rawkernel, specialised
+from .moments import vector_variance
 from .stack import Stack, locate, offsets_here, sum_partials
 
 SHARED_BYTES = 48 * 1024
@@ -72,7 +73,7 @@ def pattern_code(tally: Patterns) -> Any:
 def histogram_kernel(tally: Patterns, real: Any, weight: Any, shared: int) -> Any:
     """The bins are in shared memory for blocks of `shared` threads or, if that is 0, in place."""
     m, delay, size, weighted = tally.m, tally.delay, tally.size, tally.weighted
-    code_of = pattern_code(tally)
+    code_of, variance_of = pattern_code(tally), vector_variance(m, real)
 
     @rawkernel
     def fill_histogram(
@@ -107,18 +108,13 @@ def histogram_kernel(tally: Patterns, real: Any, weight: Any, shared: int) -> An
         lag = delay * stride
         for i in range(start, min(start + chunk, vectors)):
             at = first + i * stride
-            total = sums[at] - sums[at]  # NaN at a gap
-            squares = real(0)
-            for k in jit.range(1, m, unroll=True):
-                rise = sums[at + k * lag] - sums[at]  # so that an offset cancels exactly
-                total += rise
-                squares += rise * rise
+            variance = variance_of(sums, at, lag)
             share = weight(1)
             if weighted:
-                share = (squares - total * total * real(1 / m)) * real(1 / m)
+                share = variance
             # Outside the branch, so that the cut points are loaded once.
             code = code_of(sums, at, lag, cuts, column * rows + row, columns * rows)
-            if not cp.isnan(total):
+            if not cp.isnan(variance):
                 if shared:
                     bins[code * shared + slot] += share
                 else:

@@ -7,8 +7,9 @@ import numpy as np
 from cupyx import jit
 
 from ..arrays import Array
-from ..tallies import CrossMatches, Neighbours, Similarities, Templates
+from ..tallies import CrossMatches, Neighbours, Similarities, Templates, WeightedMatches
 from .launch import device_rawkernel, launch, rawkernel, specialised
+from .moments import vector_variance
 from .stack import Stack, locate, offsets_here, sum_partials
 
 FLUSH = 256  # scores added in the samples' precision before they join a float64 total
@@ -87,6 +88,8 @@ def template_kernel(tally: Templates, real: Any) -> Any:
     """
     m, delay, count = tally.m, tally.delay, fields(tally)
     neighbours, cross = isinstance(tally, Neighbours), isinstance(tally, CrossMatches)
+    weighted, variance_of = isinstance(tally, WeightedMatches), vector_variance(m + 1, real)
+    meets_all = neighbours or weighted
     if isinstance(tally, Similarities):
         scores = similarity_scores(m, tally.power, real)
     else:
@@ -115,10 +118,9 @@ def template_kernel(tally: Templates, real: Any) -> Any:
             return
         first, stride, n, column = locate(levels, lengths, length, rows, row, offset)
         templates = n - m * delay
-        start = i + 1
+        start = 0 if meets_all else i + 1
         stop = templates
         if neighbours:
-            start = 0
             stop += delay  # the templates that have no last sample
         if cross:
             start = split
@@ -152,6 +154,10 @@ def template_kernel(tally: Templates, real: Any) -> Any:
             partials[at + 3 * rows] = cp.float64(longer > 0)
             shorter = cp.log(cp.fmax(shorter, 1))
             longer = cp.log(cp.fmax(longer, 1))
+        if weighted:  # half its variance for each match but that with itself
+            weight = cp.fmax(variance_of(sums, own, delay * stride), real(0)) / 2  # 0 at a gap
+            shorter = cp.fmax(shorter - 1, 0) * weight
+            longer = cp.fmax(longer - 1, 0) * weight
         partials[at] = shorter
         partials[at + rows] = longer
 
