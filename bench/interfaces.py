@@ -1,5 +1,6 @@
 """The ways into the library, as contenders for the sweep."""
 
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,6 +40,13 @@ class Extract(Contender):
     def fetch(self, values):
         return values.iloc[:, 3:].to_numpy()
 
+    def around(self, function):
+        def table(x):
+            keys = {"source": "array", "channel": "0", "start": x.shape[1] * np.arange(len(x))}
+            return pd.DataFrame(keys | dict(enumerate(function(x).T)))
+
+        return table
+
 
 class CommandLine(Extract):
     """From .npy to Parquet, in this process, so without Python's start-up."""
@@ -72,6 +80,23 @@ class Dask(Contender):
 
     def function(self, feature):
         return lambda x: feature(x).compute(scheduler="synchronous")
+
+    def around(self, function):
+        return self.function(lambda x: x.map_blocks(function, meta=np.empty((0, 0))))
+
+
+def rivals_for(way, peers):
+    """The peers, doing the same job: with a DataFrame to give, or a Dask array to take."""
+    if isinstance(way, CommandLine):
+        return []  # a command is a process, and races one in test_extract.py
+    return [_through(way, peer) for peer in peers] if hasattr(way, "around") else peers
+
+
+def _through(way, peer):
+    twin = copy(peer)
+    twin.send, twin.fetch = lambda x: way.send(peer.send(x)), way.fetch
+    twin.function = lambda feature: way.around(peer.function(feature))
+    return twin
 
 
 INTERFACES = {

@@ -17,7 +17,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
-from interfaces import INTERFACES
+from interfaces import INTERFACES, rivals_for
 from recordings import ABSENT, RECORDINGS, load_signal
 from tqdm import tqdm
 
@@ -34,7 +34,15 @@ from gpuentropy.features import FEATURES, check_features
 LENGTH, BATCH = 1500, 50
 SIZES = {  # (length, batch)
     "length": [(67, 50), (250, 50), (999, 50), (10_007, 5), (100_003, 1), (999_983, 1)],
-    "batch": [(LENGTH, 1), (LENGTH, 3), (LENGTH, 1000), (150, 100_000)],
+    "batch": [
+        (67, 1),
+        (250, 1),
+        (LENGTH, 1),
+        (LENGTH, 3),
+        (LENGTH, 6),
+        (LENGTH, 1000),
+        (150, 100_000),
+    ],
 }
 OPTIONS = {
     "m": [{"m": m} for m in range(1, 7)],
@@ -142,11 +150,12 @@ def sweep(names, axes, chosen, budget):
         for way in (ways if chosen or change == "base" else ["numpy"])
     ]
     meter = Meter(budget, memory=False)
+    peers_by_way = {name: rivals_for(way, rivals.contenders) for name, way in ways.items()}
     for change, case, way in tqdm(plan, disable=None, leave=False, unit="case"):
         quick = case.feature.seconds(case.length) * case.batch < WHOLE_SECONDS
         with watching_the_array_counter() as calls:
             ours = (meter.whole if quick else meter.measure)(case, ways[way])
-        able = [peer for peer in rivals.contenders if peer.computes(case.feature)]
+        able = [peer for peer in peers_by_way[way] if peer.computes(case.feature)]
         if case.feature.scales:  # their loops over scales take seconds, and the first is fastest
             able = [peer for peer in able if peer.name == "antropy"] or able
         peers = [meter.measure(case, peer) for peer in able]

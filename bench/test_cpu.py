@@ -22,8 +22,10 @@ RACES = {
     "sample-batch": (Case(SAMPLE, batch=1000), "antropy", 20, 100),
     "sample-1e5": (Case(SAMPLE, length=100_000), "antropy", 1, 80),
     "sample-256": (Case(SAMPLE, length=256), "antropy", 1, 1),
+    "sample-64": (Case(SAMPLE, length=64), "antropy", 1, 1),
     "cmwrsle": (Case(CMWRSLE, batch=200), "EntropyHub", 2, 600),
     "permutation-3": (Case(feature("permutation_entropy"), batch=1000), "antropy", 1000, 4),
+    "permutation-64": (Case(feature("permutation_entropy"), length=64), "antropy", 1, 1),
     "permutation-5": (Case(feature("permutation_entropy", m=5), batch=1000), "antropy", 200, 4),
     "dispersion": (Case(feature("dispersion_entropy"), batch=1000), "neurokit2", 20, 100),
     "approximate": (Case(feature("approximate_entropy", r=R), batch=200), "antropy", 10, 40),
@@ -86,6 +88,22 @@ def test_cross_on_one_thread(signal, peer, race, target):
         mine, its = race(ours, theirs, rounds=3)
     figure = (its / len(pairs)) / (mine / len(x))
     target(figure, "times EntropyHub", at_least=eased(500, signal))
+
+
+@pytest.mark.parametrize(
+    ("length", "m", "delay", "r"),
+    [(67, 2, 1, 0.5), (250, 1, 1, 0.05), (999, 6, 1, 1.0), (999, 2, 7, 0.2), (3001, 3, 2, 1.0)],
+)
+def test_cross_for_one_pair(length, m, delay, r, peer, race, target):
+    """It is no feature by name, so the sweep cannot vary it."""
+    x, y = noise(2, length)
+    tolerance = r * np.std([x, y])
+    ours = partial(ge.cross_match_counts, x, y, m=m, delay=delay, r=r)
+    theirs = partial(peer("EntropyHub").module.XSampEn, x, y, m=m, tau=delay, r=tolerance)
+    assert ours().length_m_plus_1 == theirs()[1][-1] > 0
+    with ge.use_threads(1):
+        mine, its = race(ours, theirs, rounds=2)
+    target(its / mine, "times EntropyHub", at_least=1)
 
 
 @pytest.mark.skipif(thread_count() < 2, reason="there is one core")

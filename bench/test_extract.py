@@ -64,7 +64,7 @@ def test_many_cheap_windows(race, target):
     target(measure / ours, "of the measure's rate", at_least=0.7)
 
 
-def test_a_small_job_costs_about_what_a_script_does(race, target):
+def test_a_small_job_beats_a_script(race, target):
     antropy = pytest.importorskip("antropy")
     windows = np.random.default_rng(0).standard_normal((50, 1500))
 
@@ -76,7 +76,29 @@ def test_a_small_job_costs_about_what_a_script_does(race, target):
 
     pd.testing.assert_frame_equal(cheap_table(windows), script())
     ours, theirs = race(partial(cheap_table, windows), script)
-    target(ours / theirs, "of the script's time", at_most=1.2)
+    target(ours / theirs, "of the script's time", at_most=1)
+
+
+PEER_SCRIPT = """
+import sys, antropy, numpy as np, pandas as pd
+bits = antropy.perm_entropy(np.load(sys.argv[1]).reshape(-1, 1500))
+pd.DataFrame({"permutation_entropy": bits * np.log(2)}).to_parquet(sys.argv[2])
+"""
+
+
+def test_a_small_command_beats_a_script(race, target, tmp_path):
+    pytest.importorskip("antropy")
+    source, *outputs = (tmp_path / name for name in ("x.npy", "ours.parquet", "theirs.parquet"))
+    np.save(source, np.random.default_rng(0).standard_normal(50 * 1500))
+    command = ["-m", "gpuentropy", "extract", source, "-f", "permutation_entropy", "-q"]
+    command += ["--window", "1500", "--overwrite", "-o", outputs[0]]
+    calls = [
+        partial(subprocess.check_call, [sys.executable, *arguments])
+        for arguments in (command, ["-c", PEER_SCRIPT, source, outputs[1]])
+    ]
+    ours, theirs = race(*calls, rounds=2)
+    assert_allclose(*(pd.read_parquet(output).permutation_entropy for output in outputs))
+    target(ours / theirs, "of the script's time", at_most=1)
 
 
 # The peak is read in the child, because getrusage would count what its parent held at the fork.

@@ -292,7 +292,6 @@ def test_the_table_can_be_edited_however_wide_it_is():
 
 
 def test_names_may_outgrow_ordinary_strings(monkeypatch):
-    expected = ge.extract(noise(2, 400), FEATURES, window=100)
     monkeypatch.setattr(tables, "MOST_TEXT_BYTES", 9)
-    assert tables._strings(["é", "", "ab"], [3, 1, 2]).type == "large_string"
-    assert_same(ge.extract(noise(2, 400), FEATURES, window=100), expected)
+    names = tables._strings(["é", "", "ab"], [3, 1, 2], large=False)
+    assert (names.type, names.to_pylist()) == ("large_string", ["é", "é", "é", "", "ab", "ab"])

@@ -54,9 +54,10 @@ def _limits(job: Job, length: int) -> tuple[int, float]:
 
 
 def _spread(fill: Callable[[Index], None], shape: tuple[int, ...], job: Job, length: int) -> None:
+    if not (rows := math.prod(shape)):
+        return
     most, seconds = _limits(job, length)
-    rows = math.prod(shape)
-    if rows == 1 or (0 < rows <= most and rows * seconds < THREAD_SECONDS):
+    if rows == 1 or (rows <= most and rows * seconds < THREAD_SECONDS):
         fill(())
         return
     threads = settings.thread_count()

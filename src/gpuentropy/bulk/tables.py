@@ -26,7 +26,7 @@ class Layout:
     def schema(self) -> pa.Schema:
         return pa.schema([(name, KEYS.get(name, pa.float64())) for name in self.names])
 
-    def keys(self, blocks: Sequence[Block], spelled: Spelling = str) -> list[pa.Array]:
+    def keys(self, blocks: Sequence[Block], spelled: Spelling, large: bool) -> list[pa.Array]:
         """The columns that say where each row is from."""
         tracks = [block.record.tracks[block.track] for block in blocks]
         counts = [len(block.rows) for block in blocks]
@@ -38,8 +38,8 @@ class Layout:
         window = np.arange(sum(counts)) + on_each_row([each.first for each in blocks] - rows_above)
         start = window * on_each_row([track.hop for track in tracks])
         keys = [
-            _strings([spelled(block.record.source) for block in blocks], counts),
-            _strings([spelled(track.channel) for track in tracks], counts),
+            _strings([spelled(block.record.source) for block in blocks], counts, large),
+            _strings([spelled(track.channel) for track in tracks], counts, large),
             _numbers(start),
         ]
         if self.timed:
@@ -51,7 +51,7 @@ class Layout:
         import pandas as pd
 
         blocks = list(blocks)
-        keys, values = self.keys(blocks), _values(blocks)
+        keys, values = self.keys(blocks, str, large=True), _values(blocks)
         del blocks  # pandas makes a copy of its own
         texts = [column.to_pandas().array for column in keys[:2]]
         columns = [*texts, *(column.to_numpy() for column in keys[2:]), *values]
@@ -71,7 +71,7 @@ class Layout:
 
     def _chunk(self, blocks: Sequence[Block], spelled: Spelling) -> pa.Table:
         values = map(_numbers, np.ascontiguousarray(_values(blocks)))
-        return pa.table([*self.keys(blocks, spelled), *values], schema=self.schema)
+        return pa.table([*self.keys(blocks, spelled, large=False), *values], schema=self.schema)
 
 
 def _values(blocks: Sequence[Block]) -> np.ndarray:
@@ -80,11 +80,11 @@ def _values(blocks: Sequence[Block]) -> np.ndarray:
 
 
 # pa.array would do for these two, but it imports pandas, which is a third of a short run's time.
-def _strings(texts: Sequence[str], counts: Sequence[int]) -> pa.Array:
-    """Each text, its count of times."""
+def _strings(texts: Sequence[str], counts: Sequence[int], large: bool) -> pa.Array:
+    """Each text, its count of times. pandas has large strings, and stored tables plain ones."""
     encoded = [text.encode(errors="backslashreplace") for text in texts]
     joined = b"".join([text * count for text, count in zip(encoded, counts, strict=True)])
-    large = len(joined) > MOST_TEXT_BYTES
+    large |= len(joined) > MOST_TEXT_BYTES
     sizes = np.array([0, *map(len, encoded)]).repeat([1, *counts])
     ends = sizes.cumsum(dtype=np.int64 if large else np.int32)
     kind = pa.LargeStringArray if large else pa.StringArray

@@ -118,8 +118,10 @@ def template_kernel(tally: Templates, real: Any) -> Any:
             return
         first, stride, n, column = locate(levels, lengths, length, rows, row, offset)
         templates = n - m * delay
-        start = 0 if meets_all else i + 1
+        start = i + 1
         stop = templates
+        if meets_all:
+            start = 0
         if neighbours:
             stop += delay  # the templates that have no last sample
         if cross:

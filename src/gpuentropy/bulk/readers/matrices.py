@@ -6,6 +6,7 @@ An array here is anything with a shape and a dtype that can be sliced, in memory
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def array_entries(name: str, array: Any, axis: int | None) -> list[Entry]:
     except ValueError as error:
         return [Entry(label, fault=f"{name or 'the array'} has shape {shape}, {error}")]
 
-    places = list(np.ndindex(shape[:time] + shape[time + 1 :]))
+    places = list(product(*map(range, shape[:time] + shape[time + 1 :])))
     reader = partial(_read, array, time, places)
     if len(places) == 1:
         return [series(label, shape[time], dtype, reader, 0)]
@@ -77,8 +78,7 @@ def _read(
 ) -> list[np.ndarray]:
     wanted = [places[column] for column in columns]
     if isinstance(array, np.ndarray):
-        rows = np.moveaxis(array, time, -1)
-        return [rows[place][start:stop] for place in wanted]
+        return [array[(*place[:time], slice(start, stop), *place[time:])] for place in wanted]
 
     # One read of the box around the wanted channels, unless that is large and mostly others.
     sides = [slice(min(indices), max(indices) + 1) for indices in zip(*wanted, strict=True)]
