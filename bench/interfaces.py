@@ -1,11 +1,13 @@
 """The ways into the library, as contenders for the sweep."""
 
+from contextlib import contextmanager
 from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import FunctionTransformer
 
 import gpuentropy as ge
 from gpuentropy import cli
@@ -26,10 +28,26 @@ class EagerJax(Jax):
     def function(self, feature):
         return lambda x: feature(x).block_until_ready()
 
+    def around(self, function):
+        return self.function(lambda x: self.jax.numpy.asarray(function(np.asarray(x))))
+
+
+class JittedJax(Jax):
+    def around(self, function):
+        def called_back(x):
+            columns = function(np.random.default_rng(0).normal(size=(1, x.shape[1]))).shape[1]
+            result = self.jax.ShapeDtypeStruct((len(x), columns), x.dtype)
+            return self.jax.pure_callback(lambda x: function(np.asarray(x)), result, x)
+
+        return self.function(called_back)
+
 
 class Estimator(Contender):
     def function(self, feature):
         return EntropyFeatures({feature.name: feature.options}, backend="numpy").fit_transform
+
+    def around(self, function):
+        return FunctionTransformer(function, validate=True).fit_transform
 
 
 class Extract(Contender):
@@ -86,7 +104,7 @@ class Dask(Contender):
 
 
 def rivals_for(way, peers):
-    """The peers, doing the same job: with a DataFrame to give, or a Dask array to take."""
+    """The peers doing the same job: an interface's `around` gives them its input and output."""
     if isinstance(way, CommandLine):
         return []  # a command is a process, and races one in test_extract.py
     return [_through(way, peer) for peer in peers] if hasattr(way, "around") else peers
@@ -95,8 +113,15 @@ def rivals_for(way, peers):
 def _through(way, peer):
     twin = copy(peer)
     twin.send, twin.fetch = lambda x: way.send(peer.send(x)), way.fetch
+    twin.settings = lambda dtype: _both(peer.settings(dtype), way.settings("float64"))
     twin.function = lambda feature: way.around(peer.function(feature))
     return twin
+
+
+@contextmanager
+def _both(outer, inner):
+    with outer, inner:
+        yield
 
 
 INTERFACES = {
@@ -104,7 +129,7 @@ INTERFACES = {
     "time-first": TimeFirst,
     "cupy": Cupy,
     "jax-eager": EagerJax,
-    "jax-jit": Jax,
+    "jax-jit": JittedJax,
     "estimator": Estimator,
     "extract": Extract,
     "cli": CommandLine,
