@@ -102,6 +102,13 @@ NAMED = {
     "totals in German": CLEAN + ",,\nSumme,1.5,2.5\n\nStand: 3. Mai\n",
     "totals below dates": "when,a,b\n" + body(STAMPS, A, B) + "Peak,1.5,2.5\n" * 20,
     "totals without times": "a,b\n" + body(A, B) + "Average,0.2\n",
+    "totals below labels": "site,a,b\n" + body(["north"] * ROWS, A, B) + "Total,1.5,2\nMax:,3,4\n",
+    "totals after a margin": "t,site,a,b\n" + body(TIME, ["x"] * ROWS, A, B) + ",Mean,1.5,2.5\n",
+    "a last stage called max": "load,a,b\n"
+    + body(["low"] * 110 + ["max"] * 10, A, B)
+    + "Sum,1,2\n",
+    "labels like summaries": "kind,a,b\n" + body(["min", "mean", "max"] * 40, A, B),
+    "a last label of end": "event,a,b\n" + body(["go"] * (ROWS - 1) + ["end"], A, B),
     "footer with quotes": CLEAN + '"Checked by Jo,\non Monday",,\nPipe of 3.5" bore\n',
     "padded footer": "a,b\n" + body(A, B) + "End of data,\n",
     "final separator": CLEAN.replace("\n", ",\n"),
@@ -118,6 +125,12 @@ NAMED = {
     "labels, a few of them digits": "a,b,beat\n" + body(A, B, ["N", "V", "N", "1"] * 30),
     "late remarks": "a,b,note\n" + body(A, B, [""] * 5 + ["tap"] + [""] * 114),
 }
+
+
+@pytest.mark.parametrize("rows", range(2, 14))
+def test_a_last_stage_is_kept_wherever_a_block_ends(read, rows):
+    stages = ["low"] * (ROWS - rows) + ["max"] * rows
+    assert_columns(read("load,a,b\n" + body(stages, A, B)), {"a": A, "b": B})
 
 
 @pytest.mark.parametrize("form", NAMED)

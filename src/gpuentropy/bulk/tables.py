@@ -26,7 +26,9 @@ class Layout:
     def schema(self) -> pa.Schema:
         return pa.schema([(name, KEYS.get(name, pa.float64())) for name in self.names])
 
-    def keys(self, blocks: Sequence[Block], spelled: Spelling, large: bool) -> list[pa.Array]:
+    def keys(
+        self, blocks: Sequence[Block], spelled: Spelling = str, *, large: bool = False
+    ) -> list[pa.Array]:
         """The columns that say where each row is from."""
         tracks = [block.record.tracks[block.track] for block in blocks]
         counts = [len(block.rows) for block in blocks]
@@ -51,7 +53,7 @@ class Layout:
         import pandas as pd
 
         blocks = list(blocks)
-        keys, values = self.keys(blocks, str, large=True), _values(blocks)
+        keys, values = self.keys(blocks, large=True), _values(blocks)
         del blocks  # pandas makes a copy of its own
         texts = [column.to_pandas().array for column in keys[:2]]
         columns = [*texts, *(column.to_numpy() for column in keys[2:]), *values]
@@ -71,7 +73,7 @@ class Layout:
 
     def _chunk(self, blocks: Sequence[Block], spelled: Spelling) -> pa.Table:
         values = map(_numbers, np.ascontiguousarray(_values(blocks)))
-        return pa.table([*self.keys(blocks, spelled, large=False), *values], schema=self.schema)
+        return pa.table([*self.keys(blocks, spelled), *values], schema=self.schema)
 
 
 def _values(blocks: Sequence[Block]) -> np.ndarray:

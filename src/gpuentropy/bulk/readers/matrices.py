@@ -78,7 +78,8 @@ def _read(
 ) -> list[np.ndarray]:
     wanted = [places[column] for column in columns]
     if isinstance(array, np.ndarray):
-        return [array[(*place[:time], slice(start, stop), *place[time:])] for place in wanted]
+        rows = array if time == array.ndim - 1 else np.moveaxis(array, time, -1)
+        return [rows[place][start:stop] for place in wanted]
 
     # One read of the box around the wanted channels, unless that is large and mostly others.
     sides = [slice(min(indices), max(indices) + 1) for indices in zip(*wanted, strict=True)]

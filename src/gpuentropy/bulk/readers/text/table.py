@@ -15,6 +15,7 @@ from .layout import decimal_of, find_layout
 
 BLOCK_CHARACTERS = 1 << 20
 TOP_CHARACTERS = 1 << 17  # in which the samples must begin, unless `skip_rows` is given
+FEWEST_LINES = 8  # in the last block
 KEPT_BYTES = 1 << 25  # a table with no more samples than this is parsed only once
 
 
@@ -44,14 +45,13 @@ class Table:
 
     def _next_text(self) -> str:
         """The next block. Lines that could be the footer are kept only if a row follows them."""
-        text, ending = split_footer(self._whole_rows(BLOCK_CHARACTERS), self.layout, self.options)
-        held = [ending]
-        while ending and (more := self._whole_rows(0)):
-            rows, ending = split_footer(more, self.layout, self.options)
-            if rows:
-                text, held = "".join([text, *held, rows]), []
-            held.append(ending)
-        return text
+        rows, ending = split_footer(self._whole_rows(BLOCK_CHARACTERS), self.layout, self.options)
+        parts = [rows]
+        # The ending is judged whole each time, so it grows by doubling.
+        while ending and (more := self._whole_rows(0 if rows else len(ending))):
+            rows, ending = split_footer(ending + more, self.layout, self.options)
+            parts.append(rows)
+        return "".join(parts)
 
     def _whole_rows(self, characters: int) -> str:
         """That much text, and the rest of its last row, whose quoted cells may span a few lines."""
@@ -62,7 +62,15 @@ class Table:
                 break
             text += (line := self.file.readline())
             in_quotes ^= line.count('"') % 2
-        return text
+        return text + self._last_lines()
+
+    def _last_lines(self) -> str:
+        """The rest of the file, if it is too short to tell a footer in."""
+        place = self.file.tell()
+        lines = [self.file.readline() for _ in range(FEWEST_LINES)]
+        if lines[-1]:
+            self.file.seek(place)
+        return "" if lines[-1] else "".join(lines)
 
     def _scan(self) -> None:
         self.file.seek(0)
