@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import Mock
 
 import emulator
 import jax
@@ -36,6 +37,23 @@ def pytest_report_header():
 def cupy():
     """CuPy if there is a GPU, and otherwise the emulator, which has EMULATED = True."""
     return importlib.import_module("cupy")
+
+
+@pytest.fixture
+def cuda_limits(monkeypatch):
+    """cuda_limits(module, NAME=value) changes its constants, and gives a list of its launches."""
+    from gpuentropy.backends.cuda.launch import specialised
+
+    def change(name, **limits):
+        module = importlib.import_module(f"gpuentropy.backends.cuda.{name}")
+        for constant, value in limits.items():
+            monkeypatch.setattr(module, constant, value)
+        monkeypatch.setattr(module, "launch", Mock(wraps=module.launch))
+        specialised.cache_clear()  # kernels have constants compiled in
+        return module.launch.call_args_list
+
+    yield change
+    specialised.cache_clear()
 
 
 @pytest.fixture(scope="session")

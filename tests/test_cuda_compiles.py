@@ -55,6 +55,7 @@ def record_launches(cupy, monkeypatch, dtype):
     ge.fuzzy_entropy(x, m=1, power=1.5)
     ge.cmwrsle(x, scales=2)
     ge.slope_counts(x, m=5)
+    ge.slope_counts(x, m=5, weighted=True)
     ge.permutation_entropy(x, m=5)
     ge.dispersion_entropy(x, m=1, classes=20)
     ge.multiscale_statistics(x, scales=2)

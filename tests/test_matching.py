@@ -60,7 +60,7 @@ TILE_EDGES = [
 @pytest.mark.parametrize("n", TILE_EDGES)
 def test_lengths_around_tiles(backend, n):
     if backend.emulated and n > 256:
-        pytest.skip("too long to emulate, and past every tile of the GPU's")
+        pytest.skip("too long to emulate; test_sorted_tiles shrinks the GPU's limits")
     x, tolerances = awkward(n)[:2], np.array([0.3, 3.0])
     expected = [naive.match_counts(row, t) for row, t in zip(x, tolerances, strict=True)]
     assert_array_equal(backend(ge.match_counts, x, tolerance=tolerances), expected)
@@ -84,15 +84,11 @@ def test_the_path_for_long_series(kernel_backend, all_series_long, options):
 
 
 @pytest.fixture
-def small_tiled_chunks(monkeypatch):
+def small_tiled_chunks(cuda_limits):
     """Every series goes to the GPU's sorted tiles, in several chunks and groups."""
-    from gpuentropy.backends.cuda import launch, tiles
-
-    for name, value in {"LEAST_POINTS": 50, "CHUNK": 70, "LEAST_TILES": 1}.items():
-        monkeypatch.setattr(tiles, name, value)
-    launch.specialised.cache_clear()
+    launched = cuda_limits("tiles", LEAST_POINTS=50, CHUNK=70, LEAST_TILES=1)
     yield
-    launch.specialised.cache_clear()
+    assert launched
 
 
 @pytest.mark.parametrize(

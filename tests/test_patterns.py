@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 import naive
 import numpy as np
@@ -88,11 +89,30 @@ def test_slope_counts_with_differences_on_the_thresholds(backend, m, weighted, d
     assert_allclose(counts, [[histogram[p] for p in patterns] for histogram in histograms])
 
 
-@pytest.mark.parametrize("n", [3, 255, 256, 257, 1000])  # the GPU's chunks are of 128
+@pytest.mark.parametrize("n", [3, 255, 256, 1000, 2048, 2049, 2051])  # about the GPU's segments
 def test_lengths(backend, n):
     x = noise(n)
     expected = naive.pattern_entropy(*oracle(ge.slope_entropy, x, m=3, weighted=True))
     assert_allclose(backend(ge.slope_entropy, x, weighted=True), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "limits", [{"SEGMENT": 60, "OVERLAP": 35}, {"BIN_BYTES": 0}], ids=["segments", "stack"]
+)
+@pytest.mark.parametrize(
+    "way",
+    [{"method": "plain"}, {"method": "refined"}, {"offsets": "full", "rescale": True}],
+    ids=str,
+)
+def test_rows_that_the_gpu_takes_in_parts(cupy, cuda_limits, limits, way):
+    launched = cuda_limits("segments", **limits)
+    x = with_gaps(noise(2, 270))
+    options = {"scales": [1, 3, 7], "delay": 2, "nan_policy": "omit", **way}
+    for measure in (partial(ge.slope_entropy, weighted=True), ge.permutation_entropy):
+        values = ge.multiscale(measure, cupy.asarray(x), **options).get()
+        with ge.use_kernels(False):
+            assert_allclose(values, ge.multiscale(measure, x, **options))
+    assert len(launched) == (2 if "SEGMENT" in limits else 0)
 
 
 def test_a_sample_on_the_mean_takes_the_upper_class(backend):

@@ -14,7 +14,7 @@ maximum mean minimum moveaxis nan_to_num nextafter ones power searchsorted sign 
 stack std sum take take_along_axis where zeros zeros_like""".split()
 TYPES = "int32 int64 uint8 uint32 uint64 float32 float64".split()
 ATTRIBUTES = """T all any argmax astype copy dtype fill flags item itemsize max mean min nbytes ndim
-ravel reshape shape size std strides sum swapaxes tolist transpose view""".split()
+ravel reshape shape size std strides sum swapaxes tolist transpose var view""".split()
 
 
 class ndarray(NDArrayOperatorsMixin):

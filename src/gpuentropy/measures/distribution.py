@@ -32,10 +32,9 @@ class PatternEntropy:
         xp = namespace(counts)
         shares = counts / counts.sum(axis=1, keepdims=True)
         if self.reverse:
-            even, unlisted = 1 / self.patterns, self.patterns - counts.shape[1]
-            shares -= even
-            shares *= shares
-            distance = shares.sum(axis=1) + unlisted / self.patterns**2
+            # The sum of (share - even) ** 2 over all patterns, those without a bin included.
+            even, bins = 1 / self.patterns, counts.shape[1]
+            distance = bins * shares.var(axis=1) + (1 / bins - even)
             return distance / (1 - even) if self.normalize else distance
         shares *= xp.log(shares + _tiny(shares.dtype))  # so that an empty bin gives 0, not NaN
         return 0.0 - shares.sum(axis=1) / math.log(self.patterns if self.normalize else self.base)

@@ -19,7 +19,7 @@ from ..tallies import (
     Templates,
     WeightedMatches,
 )
-from . import moments, patterns, runs, stripes, strips, templates, tiles
+from . import moments, patterns, runs, segments, stripes, strips, templates, tiles
 from .series import prepare
 from .stack import stacks
 
@@ -38,12 +38,7 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
         case Similarities():
             return _pair_by_pair(tally, series, grid, sharpness(by_row[0]))
         case Patterns() if tally.fields(length, grid) == tally.size:
-            dtype = thresholds.dtype if tally.weighted else np.int32
-            out = cp.empty((len(series.samples), tally.size, grid.columns), dtype)
-            extra = patterns.count_tasks(tally, length, grid.levels) * tally.size * out.itemsize
-            for stack, levels in stacks(series, grid, grid.levels, out, extra):
-                patterns.fill_histograms(stack, levels, by_row, tally, out)
-            return out
+            return _histograms(tally, series, grid, by_row)
         case Moments() if length <= moments.LONGEST:
             out = _zeros(series, tally.fields(length, grid), grid, thresholds.dtype)
             for stack, levels in stacks(series, grid, grid.levels, out):
@@ -54,6 +49,13 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
 
 def _zeros(series: Series, fields: int, grid: Grid, dtype: type) -> Array:
     return cp.zeros((len(series.samples), fields, grid.columns), dtype)
+
+
+def _histograms(tally: Patterns, series: Series, grid: Grid, cuts: Array) -> Array:
+    weight = series.samples.dtype if tally.weighted else np.dtype(np.int32)
+    if threads := segments.block_size(tally, grid, series.samples.shape[1], weight.itemsize):
+        return segments.histograms(tally, series, grid, cuts, weight.type, threads)
+    return patterns.histograms(tally, series, grid, cuts, weight.type)
 
 
 def _limits(tolerances: Array, strict: bool) -> Array:

@@ -1,4 +1,4 @@
-"""The moments of coarse series, and the variance of a vector."""
+"""The moments of coarse series."""
 
 from typing import Any
 
@@ -8,27 +8,10 @@ from cupyx import jit
 
 from ..arrays import Array
 from ..tallies import Moments
-from .launch import device_rawkernel, launch, rawkernel, specialised
+from .launch import launch, rawkernel, specialised
 from .stack import Stack, locate, offsets_here
 
 LONGEST = 2**15  # samples; one thread takes a whole series, so longer ones go to the array counter
-
-
-def vector_variance(size: int, real: Any) -> Any:
-    """A device function of the vector at `at`. It gives NaN if that touches a gap."""
-    unroll = size <= 17
-
-    @device_rawkernel
-    def variance(sums: Any, at: int, lag: int) -> Any:
-        total = sums[at] - sums[at]
-        squares = real(0)
-        for k in jit.range(1, size, unroll=unroll):
-            rise = sums[at + k * lag] - sums[at]  # so that an offset cancels exactly
-            total += rise
-            squares += rise * rise
-        return (squares - total * total * real(1 / size)) * real(1 / size)
-
-    return variance
 
 
 def find_moments(

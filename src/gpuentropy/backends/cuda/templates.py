@@ -9,8 +9,8 @@ from cupyx import jit
 from ..arrays import Array
 from ..tallies import CrossMatches, Neighbours, Similarities, Templates, WeightedMatches
 from .launch import device_rawkernel, launch, rawkernel, specialised
-from .moments import vector_variance
 from .stack import Stack, locate, offsets_here, sum_partials
+from .vectors import vector_variance
 
 FLUSH = 256  # scores added in the samples' precision before they join a float64 total
 
