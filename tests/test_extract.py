@@ -93,6 +93,15 @@ def test_durations_follow_each_file_s_rate(tmp_path):
         ge.extract(noise(200), FEATURES, window="1s")
 
 
+def test_lengths_beyond_any_recording():
+    extract = partial(ge.extract, noise(200), FEATURES, fs=100)
+    assert list(extract(window=100, hop="1e308s").start) == [0]
+    with pytest.raises(ValueError, match="hop may be up to"):
+        extract(window=100, hop=10**30)
+    with pytest.raises(ValueError, match="it has 200 samples, and a window needs"):
+        extract(window="1e308s")
+
+
 def test_a_replaced_rate_is_reported(tmp_path, capsys):
     soundfile.write(tmp_path / "x.wav", noise(200) / 9, 100)
     table = ge.extract(tmp_path / "x.wav", FEATURES, window="2s", fs=50, progress=True)

@@ -74,7 +74,7 @@ def _plan(source: Source, recording: Recording, request: Request) -> Record:
     faults = []
     for channel in recording.channels:
         track = request.windowing.track(channel)
-        if track.window > MOST_SAMPLES:
+        if track.rows and track.window > MOST_SAMPLES:
             raise ValueError(f"channel {channel.name!r} is too long to take whole; give a window")
         if fault := _too_short(channel, track, request):
             faults.append(f"channel {channel.name!r} is too short: {fault}")

@@ -8,6 +8,7 @@ from ..checks import positive, whole
 from .readers import Channel
 from .records import Track
 
+LONGEST = 2**53  # samples: more than any recording has, and safe in an int64
 UNITS = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 DURATION = re.compile(rf"((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?) *({'|'.join(UNITS)})")
 
@@ -48,7 +49,7 @@ def _length(name: str, value: Any) -> int | float | None:
     if isinstance(value, str) and (duration := DURATION.fullmatch(value.strip())):
         return positive(name, float(duration[1]) * UNITS[duration[2]])
     try:
-        return whole(name, value)
+        return whole(name, value, most=LONGEST)
     except TypeError:
         raise TypeError(
             f"{name} must be a whole number of samples or a duration such as '0.5s', not {value!r}"
@@ -60,6 +61,6 @@ def _in_samples(length: int | float, fs: float | None) -> int:
         return length
     if fs is None:
         raise ValueError(f"its sampling rate is unknown, and {length:g}s needs one; give fs (--fs)")
-    if round(length * fs) < 1:
+    if length * fs <= 0.5:
         raise ValueError(f"{length:g}s is less than one sample at {fs:g} Hz")
-    return round(length * fs)
+    return round(min(length * fs, LONGEST))

@@ -7,12 +7,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
+from ..backends.arrays import masked_to_nan
 from ..checks import one_of, whole
 from .prototypes.exhaustive import exhaustive_classes, exhaustive_search
 from .prototypes.search import Search, nearest_classes, squared_distances
 from .prototypes.top_down import top_down_search
 from .prototypes.trees import NONE, grow, unit_rows
-from .undefined import masked_to_nan
 
 SEARCHES = ("exhaustive", "top-down")
 MOST_LAYERS = 50  # the next radii are smaller than a unit vector's rounding error

@@ -3,20 +3,12 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-
-from ..backends.arrays import as_floats, is_masked, working_dtype
 
 
 class UndefinedFeatureWarning(UserWarning):
     """A transformer gave NaN for some values. The message says why."""
-
-
-def masked_to_nan(X: Any) -> Any:
-    """NaN for masked values, which scikit-learn would uncover."""
-    return as_floats(X, working_dtype(X)) if is_masked(X) else X
 
 
 def undefined_to_nan(

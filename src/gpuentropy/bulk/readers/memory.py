@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.arrays import as_floats, is_a, is_masked, library, on_host, working_dtype
+from ...backends.arrays import is_a, is_masked, library, masked_to_nan, on_host, working_dtype
 from ...measures.inputs import as_array
 from .clocks import PROBE, mark_clocks, rate_of_instants
 from .contents import Entry, series
@@ -38,7 +38,7 @@ def _unmasked(array: Any) -> Any:
             for name, field in zip(names, fields, strict=True)
         ]
         return np.rec.fromarrays(fields, types, array.shape)
-    return as_floats(array, working_dtype(array)) if array.dtype.kind in "biuf" else array
+    return masked_to_nan(array) if array.dtype.kind in "biuf" else array
 
 
 def _lazy_or_converted(source: Any) -> Any:
