@@ -63,6 +63,23 @@ def test_memory_of_100_000_overlapping_windows(name, fresh, target):
     target(fresh(PRELUDE + OVERLAPPING.format(name=name)), "MB", at_most=300)
 
 
+PAGE_FAULTS = """
+import resource, numpy as np, gpuentropy as ge
+x = np.random.default_rng(0).standard_normal((200, 2048))
+with ge.use_threads(1):
+    ge.{name}(x), ge.{name}(x)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    ge.{name}(x)
+print((resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before) / len(x))
+"""
+
+
+@linux
+@pytest.mark.parametrize("name", ["cmwrsle", "multiscale_statistics"])
+def test_a_fresh_process_reuses_its_pages(name, fresh, target):
+    target(fresh(PAGE_FAULTS.format(name=name)), "page faults a window", at_most=1)
+
+
 IMPORT = """
 import sys, time
 start = time.perf_counter()

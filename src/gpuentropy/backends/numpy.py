@@ -19,6 +19,9 @@ PIECE_SECONDS = 0.05  # Ctrl-C is noticed between pieces
 THREAD_SECONDS = 3e-4  # the least work that repays starting a thread
 SAMPLES_AT_ONCE = 2**21  # in slow rows that have a core each
 
+# glibc keeps up to twice the largest block that it has freed. Unless that covers a piece, each
+# piece's pages go back to the system and are faulted in again, which can double the time.
+np.empty(PIECE_VALUES)
 
 quietly = np.errstate(all="ignore")  # inf and NaN are answers
 
