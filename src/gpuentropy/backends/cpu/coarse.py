@@ -40,6 +40,28 @@ def take_offset(sums: np.ndarray, used: int, scale: int, offset: int, points: np
 
 
 @helper
+def variances(
+    y: np.ndarray, count: int, m: int, lag: int, total: np.ndarray, out: np.ndarray
+) -> None:
+    """Of each vector, or NaN if it touches a gap. About its first sample, so an offset cancels."""
+    share = 1 / m
+    if m == 3:  # in one pass, for the default
+        for i in range(count):
+            a, b = y[unsigned(i + lag)] - y[i], y[unsigned(i + 2 * lag)] - y[i]
+            out[i] = (a * a + b * b - a * b) * (2 / 9)
+        return
+    for i in range(count):
+        total[i] = out[i] = y[i] - y[i]
+    for k in range(1, m):
+        for i in range(count):
+            rise = y[unsigned(i + k * lag)] - y[i]
+            total[i] += rise
+            out[i] += rise * rise
+    for i in range(count):
+        out[i] = (out[i] - total[i] * total[i] * share) * share
+
+
+@helper
 def extremes(y: np.ndarray, n: int) -> tuple[float, float]:
     """The least and the greatest of y[:n], gaps aside."""
     low, high = np.inf, -np.inf

@@ -7,7 +7,7 @@ in the moving sums.
 
 import numpy as np
 
-from .coarse import blocks_in_use, signed, take_offset, unsigned, widen
+from .coarse import blocks_in_use, signed, take_offset, unsigned, variances, widen
 from .compiler import helper, inlined, kernel
 
 SAMPLES, DIFFERENCES, ORDER = range(3)
@@ -65,28 +65,6 @@ def _order_codes(
             lower[i] += y[unsigned(i + k * lag)] < y[i]
         for i in range(count):
             codes[i] += place * lower[unsigned(i + (m - 1 - k) * lag)]
-
-
-@helper
-def _variances(
-    y: np.ndarray, count: int, m: int, lag: int, total: np.ndarray, out: np.ndarray
-) -> None:
-    """Of each vector, or NaN if it touches a gap. About its first sample, so an offset cancels."""
-    share = 1 / m
-    if m == 3:  # in one pass, for the default
-        for i in range(count):
-            a, b = y[unsigned(i + lag)] - y[i], y[unsigned(i + 2 * lag)] - y[i]
-            out[i] = (a * a + b * b - a * b) * (2 / 9)
-        return
-    for i in range(count):
-        total[i] = out[i] = y[i] - y[i]
-    for k in range(1, m):
-        for i in range(count):
-            rise = y[unsigned(i + k * lag)] - y[i]
-            total[i] += rise
-            out[i] += rise * rise
-    for i in range(count):
-        out[i] = (out[i] - total[i] * total[i] * share) * share
 
 
 @helper
@@ -201,7 +179,7 @@ def fill_histograms(
                     _join_symbols(symbols, count, m - 1, lag, radix, codes)
 
                 if weighted or gaps:
-                    _variances(y, count, m, lag, spare, weights)
+                    variances(y, count, m, lag, spare, weights)
                 if gaps:
                     for i in range(count):
                         weights[i] = 0 if np.isnan(weights[i]) else weights[i] if weighted else 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..threads import for_each, interruptibly
 from .boxes import BLOCK, NEIGHBOURS, PAIRS, WEIGHTED, Boxes, count_in_boxes, find_boxes, new_boxes
-from .coarse import Lags, blocks_in_use, signed, take_offset, widen
+from .coarse import Lags, blocks_in_use, signed, take_offset, variances, widen
 from .compiler import allocating, helper, inlined, kernel
 from .ranks import Ranking, new_ranking, rank_series
 from .scan import NEVER, new_table, scan_band
@@ -41,26 +41,20 @@ def _mean_log_share(matches: np.ndarray) -> float:
     return (logs + np.log(product)) / templates - np.log(templates)
 
 
-@helper
-def _weighted_pairs(matches: np.ndarray, y: np.ndarray, places: np.ndarray, lags: Lags) -> float:
-    """A pair gives half of each template's variance, and no template pairs with itself."""
-    total = 0.0
-    for box in range(len(matches)):
-        place, rises, squares = signed(places[box]), 0.0, 0.0
-        for lag in lags:
-            rise = y[place + lag] - y[place]  # so that an offset cancels
-            rises, squares = rises + rise, squares + rise * rise
-        total += (matches[box] - 1) * (squares - rises * rises / len(lags))
-    return total / (2 * len(lags))
-
-
-@helper
+@allocating
 def _reduce_each(
     each: np.ndarray, y: np.ndarray, places: np.ndarray, lags: Lags, meet: int
 ) -> tuple[float, float]:
     if meet == NEIGHBOURS:
         return _mean_log_share(each[0]), _mean_log_share(each[1])
-    return _weighted_pairs(each[0], y, places, lags), _weighted_pairs(each[1], y, places, lags)
+    # A pair gives half of each template's variance, and no template pairs with itself.
+    spare, weights = np.empty(len(y)), np.empty(len(y))
+    variances(y, len(y) - lags[-1], len(lags), lags[1], spare, weights)
+    shorter = longer = 0.0
+    for box in range(each.shape[1]):
+        shorter += (each[0, box] - 1) * weights[places[box]]
+        longer += (each[1, box] - 1) * weights[places[box]]
+    return shorter / 2, longer / 2
 
 
 @kernel
@@ -90,8 +84,8 @@ def count_ranked(
                 tolerance = tolerances[row, 0, column]
                 if tolerance < 0:
                     continue
-                n = take_offset(sums, used, scale, offset, y)
-                n = rank_series(y, n, span, tolerance, ranking)
+                length = take_offset(sums, used, scale, offset, y)
+                n = rank_series(y, length, span, tolerance, ranking)
                 if meet == PAIRS and _band_is_narrow(ranking, n):
                     shorter, longer = scan_band(ranking, n, lags, table)
                 else:
@@ -100,7 +94,7 @@ def count_ranked(
                     each = np.zeros((2, boxes * (meet >= WEIGHTED)), np.uint32)
                     shorter, longer = count_in_boxes(found, n, lags, signed(0), points, each)
                     if meet >= WEIGHTED:
-                        totals = _reduce_each(each, y, room.places, lags, meet)
+                        totals = _reduce_each(each, y[:length], room.places, lags, meet)
                         out[row, 0, column], out[row, 1, column] = totals
                         continue
                 out[row, 0, column], out[row, 1, column] = shorter, longer
