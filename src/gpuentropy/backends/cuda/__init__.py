@@ -1,5 +1,7 @@
 """The CUDA counter: cupyx.jit kernels. Their indices are int32, which bounded pieces allow."""
 
+from typing import Any
+
 import cupy as cp
 import numpy as np
 
@@ -66,10 +68,13 @@ def _limits(tolerances: Array, strict: bool) -> Array:
     return cp.maximum(after, np.finfo(tolerances.dtype).tiny)
 
 
-def _pair_by_pair(tally: Templates, series: Series, grid: Grid, limits: Array) -> Array:
+def _pair_by_pair(
+    tally: Templates, series: Series, grid: Grid, limits: Array, wanted: Any = ...
+) -> Array:
+    """The columns of levels that are not `wanted` are 0."""
     out = _zeros(series, templates.fields(tally), grid, np.float64)
     extra = series.samples.shape[1] * out.shape[1] * out.itemsize
-    for stack, levels in stacks(series, grid, grid.levels, out, extra):
+    for stack, levels in stacks(series, grid, grid.levels[wanted], out, extra):
         templates.compare_templates(stack, levels, limits, tally, series.split, out)
     return out
 
@@ -83,13 +88,9 @@ def _matches(tally: Matches, series: Series, grid: Grid, limits: Array) -> Array
     is_long = (points >= stripes.LONG_SERIES + tally.span) & (m > 1)
     if is_long.any():
         _long_matches(tally, series, grid.levels[is_long], limits, out)
-    extra = 0 if tally.delay == 1 else length * 2 * out.itemsize
-    for stack, levels in stacks(series, grid, grid.levels[~is_long], out, extra):
-        if tally.delay > 1:
-            sums = cp.zeros(out.shape)
-            templates.compare_templates(stack, levels, limits, tally, 0, sums)
-            out += sums.astype(np.int64)
-            continue
+    if tally.delay > 1:
+        return out + _pair_by_pair(tally, series, grid, limits, ~is_long).astype(np.int64)
+    for stack, levels in stacks(series, grid, grid.levels[~is_long], out):
         tiled = int((length // levels[:, 0] >= tiles.LEAST_POINTS).sum())
         if tiled:
             tiles.count_in_tiles(stack, levels[:tiled], limits, m, out)

@@ -99,8 +99,8 @@ def locate(levels: Any, lengths: Any, length: int, rows: int, row: int, offset: 
 def sum_partials(stack: Stack, levels: np.ndarray, partials: Array, out: Array) -> None:
     """Fill the levels' columns from partials, which are (level, task, field, row).
 
-    A level's task t is for its offset t % offsets, and each offset has equally many. They are
-    added in order, unlike atomics, so that results repeat.
+    A level's task t is for its offset t % offsets. They are added in order, unlike atomics, so
+    that results repeat.
     """
     _, tasks, fields, rows = partials.shape
     threads = int(levels[:, 1].max()) * fields * rows
@@ -121,6 +121,6 @@ def _sum_partials(
     within = thread % (fields * rows)
     target = (within % rows * fields + within // rows) * columns + levels[4 * level + 3] + offset
     total = partials[(level * tasks + offset) * fields * rows + within]
-    for task in range(offset + offsets, tasks // offsets * offsets, offsets):
+    for task in range(offset + offsets, tasks, offsets):
         total += partials[(level * tasks + task) * fields * rows + within]
     out[target] = total
