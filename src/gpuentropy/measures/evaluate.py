@@ -83,10 +83,10 @@ def _on_arrays(
     for given in inputs:
         signals.append(x := time_last(given, axis))
         length += x.shape[-1]
-        if x.shape[-1] < least:
-            raise too_short(x, axis, least)
         if scales:
             scales.check(x, axis, least)
+        elif x.shape[-1] < least:
+            raise too_short(x, axis, least)
     if length > MOST_SAMPLES:
         raise ValueError(
             f"a series may have up to {MOST_SAMPLES:,} samples, not {length:,}; "
