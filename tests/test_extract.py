@@ -300,7 +300,11 @@ def test_the_table_can_be_edited_however_wide_it_is():
     assert list(table.source) == ["mine", "array"]
 
 
-def test_names_may_outgrow_ordinary_strings(monkeypatch):
+def test_names_may_outgrow_ordinary_strings(monkeypatch, tmp_path):
+    extract = partial(ge.extract, noise(2, 400), FEATURES, window=100)
+    expected = extract()
     monkeypatch.setattr(tables, "MOST_TEXT_BYTES", 9)
     names = tables._strings(["é", "", "ab"], [3, 1, 2], large=False)
     assert (names.type, names.to_pylist()) == ("large_string", ["é", "é", "é", "", "ab", "ab"])
+    assert_same(extract(), expected)
+    assert_same(pd.read_parquet(extract(output=tmp_path / "out.parquet")), expected)

@@ -89,7 +89,7 @@ def test_slope_counts_with_differences_on_the_thresholds(backend, m, weighted, d
     assert_allclose(counts, [[histogram[p] for p in patterns] for histogram in histograms])
 
 
-@pytest.mark.parametrize("n", [3, 255, 256, 1000, 2048, 2049, 2051])  # about the GPU's segments
+@pytest.mark.parametrize("n", [3, 255, 256, 257, 1000, 2048, 2049, 2051])  # the GPU's edges
 def test_lengths(backend, n):
     x = noise(n)
     expected = naive.pattern_entropy(*oracle(ge.slope_entropy, x, m=3, weighted=True))
