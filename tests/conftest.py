@@ -1,6 +1,7 @@
 """Fixtures that run one test body on every backend and counter."""
 
 import importlib
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import Mock
 
-import emulator
+import cupy_on_cpu
 import jax
 import numpy as np
 import pytest
@@ -17,30 +18,57 @@ import pytest
 import gpuentropy as ge
 from gpuentropy.backends import array, cpu
 
+# Or the first process to use JAX would reserve most of a GPU, and leave the others without.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
 
 def _has_gpu():
+    if cupy_on_cpu.is_installed() or not find_spec("cupy"):
+        return False
     probe = [sys.executable, "-c", "import cupy; cupy.zeros(1).sum().item()"]
     return subprocess.run(probe, capture_output=True).returncode == 0
 
 
-REAL_CUPY = find_spec("cupy") is not None
-EMULATED = not (REAL_CUPY and _has_gpu())
-if EMULATED:
-    emulator.install()
+HAS_GPU = _has_gpu()
+NO_CUPY = None if HAS_GPU else cupy_on_cpu.what_is_missing()
+SIMULATED = not (HAS_GPU or NO_CUPY)
+if SIMULATED:
+    cupy_on_cpu.install()
+PYTHON_WITH_CUPY = [cupy_on_cpu.RUN, sys.executable] if SIMULATED else [sys.executable]
 
 
 def pytest_report_header():
-    return f"CuPy: {'emulated' if EMULATED else 'on a GPU'}; JAX: {jax.default_backend()}"
+    cupy = NO_CUPY or ("CuPy is on a GPU" if HAS_GPU else "CuPy is on simulated cards")
+    return f"{cupy}; JAX is on the {jax.default_backend().upper()}"
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m chooses among them
+def pytest_collection_modifyitems(items):
+    for item in items:
+        given = getattr(item, "callspec", None)
+        names = {*item.fixturenames, *(given.id.split("-") if given else ())}
+        if "cupy" in names and NO_CUPY:
+            item.add_marker(pytest.mark.skip(reason=NO_CUPY))
+        if names & {"cupy", "jax", "jax.numpy"}:
+            item.add_marker(pytest.mark.gpu)
 
 
 @pytest.fixture
 def cupy():
-    """CuPy if there is a GPU, and otherwise the emulator, which has EMULATED = True."""
+    """CuPy, on a GPU or on simulated cards."""
     return importlib.import_module("cupy")
 
 
 @pytest.fixture
-def cuda_limits(monkeypatch):
+def cards(cupy):
+    """The simulated cards' settings, for a test to change with monkeypatch."""
+    if not SIMULATED:
+        pytest.skip("it needs simulated cards")
+    return importlib.import_module("cupy_on_cpu.runtime").cards
+
+
+@pytest.fixture
+def cuda_limits(cupy, monkeypatch):
     """cuda_limits(module, NAME=value) changes its constants, and gives a list of its launches."""
     from gpuentropy.backends.cuda.launch import specialised
 
@@ -69,7 +97,6 @@ class Backend:
 
     def __init__(self, library, kernels, ran):
         self.library, self.kernels, self.ran = library, kernels, ran
-        self.emulated = library == "cupy" and kernels and EMULATED
         on_gpu = library == "cupy" or (library == "jax" and jax.default_backend() == "gpu")
         self.counter = "array" if not kernels else "cuda" if on_gpu else "cpu"
 
@@ -99,11 +126,11 @@ class Backend:
 @contextmanager
 def watch_counters():
     """Yield a set that gains the name of each counter that counts."""
-    from gpuentropy.backends import cuda
-
-    ran = set()
+    ran, modules = set(), {"array": array, "cpu": cpu}
+    if not NO_CUPY:
+        modules["cuda"] = importlib.import_module("gpuentropy.backends.cuda")
     with pytest.MonkeyPatch.context() as patch:
-        for name, module in {"array": array, "cpu": cpu, "cuda": cuda}.items():
+        for name, module in modules.items():
 
             def count(*arguments, name=name, real=module.count):
                 ran.add(name)

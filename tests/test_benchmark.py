@@ -19,15 +19,15 @@ COMMAND = "bench -f permutation_entropy --length 60 --batch 1 4 --backend numpy 
 SAMPLE = feature("sample_entropy")
 
 
-def test_every_backend_agrees_and_an_emulator_is_no_gpu(cupy):
+def test_every_backend_agrees_and_a_simulated_card_is_no_gpu(cupy):
     report = benchmark.run("permutation_entropy", dtypes=["float32"], **SMALL)
     assert [(r.contender, r.kernels, r.status) for r in report.results] == [
         (name, kernels, "timed") for name in ("numpy", "cupy", "jax") for kernels in (True, False)
     ]
     on_cupy = report.results[2]
     assert on_cupy.transfer_seconds > 0
-    if getattr(cupy, "EMULATED", False):
-        assert (on_cupy.processor, on_cupy.peak_bytes) == ("emulator", None)
+    if getattr(cupy, "SIMULATED", False):
+        assert (on_cupy.processor, on_cupy.peak_bytes) == ("simulator", None)
         assert NO_GPU in str(report)
         assert report.plot().get_suptitle() == NO_GPU
 

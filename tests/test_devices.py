@@ -1,12 +1,12 @@
-"""Choosing a backend and feeding it, on the emulator's devices where there is no GPU."""
+"""Choosing a backend and feeding it, on simulated cards where there is no GPU."""
 
+import ctypes
 import sys
 import threading
 
 import jax
 import numpy as np
 import pytest
-from emulator import devices as emulated
 from extracting import FEATURES, assert_same, cpu_batches
 from signals import noise
 
@@ -37,11 +37,9 @@ VIEWS = {
 
 
 @pytest.fixture
-def emulator(cupy, monkeypatch):
-    if not getattr(cupy, "EMULATED", False):
-        pytest.skip("it changes the emulator's devices")
-    monkeypatch.setattr(emulated.state, "multiprocessors", 10_000)
-    return emulated.state
+def large_cards(cards, monkeypatch):
+    monkeypatch.setattr(cards, "multiprocessors", 10_000)
+    return cards
 
 
 @pytest.fixture
@@ -92,26 +90,29 @@ def test_overlapping_windows_travel_as_their_samples():
         np.testing.assert_array_equal(np.concatenate([*head, *tail]), np.concatenate(blocks))
 
 
-def test_samples_cross_once_from_pinned_memory(emulator, cupy, monkeypatch):
-    pinned, copied, copy = [], [], cupy.ndarray.set
+def test_samples_cross_once_from_pinned_memory(cards, monkeypatch):
+    from cupy_on_cpu import memory, streams
 
-    def allocate(*arguments):
-        pinned.append(np.empty(*arguments))
-        return pinned[-1]
+    copied, add = [], streams.Stream.add
 
-    def watched(array, host, stream=None):
-        copied.append(host)
-        copy(array, host, stream)
+    def watched(stream, work):
+        if getattr(work, "func", None) is ctypes.memmove:
+            _, source, size = work.args
+            if type(source) is int and memory.find(source).card is None:
+                copied.append(size)
+        add(stream, work)
 
-    monkeypatch.setattr(sys.modules["cupyx"], "empty_pinned", allocate)
-    monkeypatch.setattr(cupy.ndarray, "set", watched)
-    ge.extract((X[:100] * 99).astype("i2"), FEATURES, window=40, hop=10, backend="cupy")
-    assert [host.nbytes for host in copied] == [200]
-    assert copied[0] is pinned[0]
+    def run():
+        ge.extract((X[:100] * 99).astype("i2"), FEATURES, window=40, hop=10, backend="cupy")
+
+    run()  # which also sends the tables that the kernels keep
+    monkeypatch.setattr(streams.Stream, "add", watched)
+    run()
+    assert copied == [200]
 
 
-def test_every_stream_of_every_gpu_works_at_once(emulator, monkeypatch, small_batches):
-    monkeypatch.setattr(emulator, "count", 3)
+def test_every_stream_of_every_gpu_works_at_once(cards, monkeypatch, small_batches):
+    monkeypatch.setattr(cards, "count", 3)
     lanes, seen = 3 * STREAMS, []
     together = threading.Barrier(lanes)
 
@@ -125,7 +126,7 @@ def test_every_stream_of_every_gpu_works_at_once(emulator, monkeypatch, small_ba
         table = ge.extract(x, "sample_entropy", window=40, backend="cupy", preprocess=preprocess)
         assert_same(table, ge.extract(x, "sample_entropy", window=40, backend="numpy"))
     assert sorted(seen) == [(device, (False, 1)) for device in range(3) for _ in range(2 * STREAMS)]
-    assert table.attrs["backend"] == "cupy on 3 x emulated GPU"
+    assert table.attrs["backend"] == "cupy on 3 x simulated card"
 
 
 @pytest.mark.parametrize("name", ["cupy", "jax"])
@@ -164,7 +165,7 @@ def test_a_window_that_needs_the_whole_device_gets_it(cupy, small_batches):
     np.testing.assert_allclose(table.sample_entropy, ge.sample_entropy(X.reshape(2, -1)))
 
 
-def test_auto_takes_the_gpu_only_when_it_repays(emulator, monkeypatch):
+def test_auto_takes_the_gpu_only_when_it_repays(large_cards, monkeypatch):
     def taken(seconds, **work):
         return choose_engine("auto", Work(PARSED, **work), seconds).description
 
@@ -172,14 +173,14 @@ def test_auto_takes_the_gpu_only_when_it_repays(emulator, monkeypatch):
     assert taken(1e6, preprocess=lambda x: x - x.mean(axis=1, keepdims=True)).startswith("cupy")
     assert "does not take CuPy arrays" in taken(1e6, preprocess=np.asarray)
     assert "job is too small" in taken(1e-3)
-    monkeypatch.setattr(emulator, "multiprocessors", 2)
+    monkeypatch.setattr(large_cards, "multiprocessors", 2)
     with ge.use_threads(64):
         assert "GPU is too small" in taken(1e6)
 
 
-def test_a_named_backend_never_falls_back(emulator, cupy, monkeypatch):
+def test_a_named_backend_never_falls_back(cupy, monkeypatch):
     def no_driver():
-        raise emulated.CUDARuntimeError("cudaErrorInsufficientDriver")
+        raise cupy.cuda.runtime.CUDARuntimeError(35)
 
     monkeypatch.setattr(cupy.cuda.runtime, "getDeviceCount", no_driver)
     with pytest.raises(RuntimeError, match="no working GPU: cudaErrorInsufficientDriver"):

@@ -7,11 +7,11 @@ import pkgutil
 import re
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
 import pytest
+from conftest import NO_CUPY, PYTHON_WITH_CUPY
 from nbclient import NotebookClient
 from signals import noise
 from test_cwru import FILES, save
@@ -55,23 +55,17 @@ def script_of(page, available):
 
 def run(script, folder, **environment):
     environment = os.environ | {"MPLBACKEND": "Agg"} | environment
-    command = [sys.executable, "-c", script]
+    command = [*PYTHON_WITH_CUPY, "-c", script]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if script_of(p, {"gpu"})], ids=lambda p: p.name)
-def test_pages(page, tmp_path, cupy):
+def test_pages(page, tmp_path):
     if page.name == "motor.md":  # stand-ins for the files that its reader is told to download
         for *_, number, _ in FILES.values():
             save(tmp_path / f"bearings/{number}.mat", **{f"X{number:03}_DE_time": noise(10_000)})
-    script = script_of(page, {"gpu"})
-    if "cupy" in script and getattr(cupy, "EMULATED", False):
-        tests = str(Path(__file__).parent)
-        script = (
-            f"import sys; sys.path.append({tests!r}); import emulator; emulator.install()\n{script}"
-        )
-    run(script, tmp_path)
+    run(script_of(page, set() if NO_CUPY else {"gpu"}), tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,7 @@ def test_masked_and_missing_values_are_gaps():
 @every_measure
 @pytest.mark.parametrize(("unit", "offset"), [(1e-15, 1000), (1e15, -1000), (1, 0)])
 def test_float32_gives_the_float64_result(backend, measure, unit, offset):
-    x = ((noise(2, 40 if backend.emulated else 300) + offset) * unit).astype(np.float32)
+    x = ((noise(2, 300) + offset) * unit).astype(np.float32)
     values = backend(measure, x)
     assert values.dtype == np.float32
     assert_allclose(values, measure(x.astype(np.float64)), rtol=2e-4, atol=2e-6 * min(unit, 1))

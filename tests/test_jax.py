@@ -9,11 +9,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from conftest import EMULATED, watch_counters
+from conftest import watch_counters
 from numpy.testing import assert_allclose, assert_array_equal
 from signals import noise
 
 import gpuentropy as ge
+
+pytestmark = pytest.mark.gpu
 
 X = noise(2, 3, 80).astype(np.float32)
 MEASURES = {
@@ -93,24 +95,27 @@ def test_export(measure):
     assert_allclose(exported.call(X), measure(X), rtol=1e-5)
 
 
-@pytest.mark.skipif(not EMULATED, reason="with a GPU, every other test takes this bridge")
-def test_the_bridge_to_cupy(monkeypatch):
-    from emulator import devices
-
+def test_the_bridge_to_cupy(cupy, cards, monkeypatch):
+    """JAX's part is played by hand. With a GPU, every other test takes this bridge."""
     from gpuentropy.backends import callbacks, dispatch, settings
+
+    def lent(x):
+        return SimpleNamespace(
+            __cuda_array_interface__=x.__cuda_array_interface__ | {"stream": None},
+            __dlpack_device__=x.__dlpack_device__,
+        )
 
     jobs = []
     with monkeypatch.context() as patch:
         patch.setattr(dispatch, "run", lambda job, *_: jobs.append(job))
         ge.rcmse(X, scales=2)
-    monkeypatch.setattr(devices.state, "count", 2)
-    out, r = np.zeros((3, 2), np.float32), np.float32([0.5])
-    out_buffer, x_buffer, r_buffer = (devices.ForeignBuffer(x, 1) for x in (out, X[0], r))
+    with cupy.cuda.Device(1), cupy.cuda.Stream(non_blocking=True) as stream:
+        out, x, r = map(cupy.asarray, (np.zeros((3, 2), np.float32), X[0], np.float32([0.5])))
     with watch_counters() as ran:
-        context = SimpleNamespace(stream=7)
-        callbacks.on_cuda(jobs[0], settings.Settings(), context, out_buffer, [x_buffer], [r_buffer])
+        context = SimpleNamespace(stream=stream.ptr)
+        callbacks.on_cuda(jobs[0], settings.Settings(), context, lent(out), [lent(x)], [lent(r)])
     assert ran == {"cuda"}
-    assert_allclose(out, ge.rcmse(X[0], scales=2, r=0.5), rtol=1e-5)
+    assert_allclose(out.get(stream), ge.rcmse(X[0], scales=2, r=0.5), rtol=1e-5)
 
 
 def test_without_x64_entropies_are_right_where_counts_would_overflow():

@@ -47,10 +47,7 @@ def our_call(case):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_published_packages(backend, case):
     signals = [SIGNALS[case[key]] for key in ("signal", "second_signal") if key in case]
-    pairwise = "tolerance" in case["params"]
     scales = len(case["params"].get("scales", [1]))
-    if backend.emulated and len(signals[0]) * scales > (100 if pairwise else 3000):
-        pytest.skip("too long to emulate")
     if backend.library == "jax" and not backend.kernels and scales > 5:
         pytest.skip("slow to compile, and the same code as on NumPy")
     expected = np.array(case["value"], float)
@@ -68,8 +65,6 @@ def test_published_packages(backend, case):
     ],
 )
 def test_bearing_recordings(kernel_backend, shared_data, name, measure):
-    if kernel_backend.emulated:
-        pytest.skip("too long to emulate")
     windows = np.load(shared_data / "cwru_2hp.npz")["signals"][:, :2048].astype(np.float64)
     expected = np.load(shared_data / "cwru_expected.npz")[name]
     assert_allclose(kernel_backend(measure, windows), expected, rtol=1e-9, atol=1e-12)
@@ -111,6 +106,4 @@ def test_traps(backend, measure, x, options, expected):
 
 
 def test_counts_past_32_bits(kernel_backend):
-    if kernel_backend.emulated:
-        pytest.skip("too long to emulate")
     assert kernel_backend(ge.match_counts, np.zeros(107239)).tolist() == [5_749_833_466] * 2

@@ -3,6 +3,7 @@
 import naive
 import numpy as np
 import pytest
+from conftest import NO_CUPY
 from numpy.testing import assert_allclose, assert_array_equal
 from signals import P, awkward, noise, with_gaps
 
@@ -59,8 +60,6 @@ TILE_EDGES = [
 
 @pytest.mark.parametrize("n", TILE_EDGES)
 def test_lengths_around_tiles(backend, n):
-    if backend.emulated and n > 256:
-        pytest.skip("too long to emulate; test_sorted_tiles shrinks the GPU's limits")
     x, tolerances = awkward(n)[:2], np.array([0.3, 3.0])
     expected = [naive.match_counts(row, t) for row, t in zip(x, tolerances, strict=True)]
     assert_array_equal(backend(ge.match_counts, x, tolerance=tolerances), expected)
@@ -68,17 +67,16 @@ def test_lengths_around_tiles(backend, n):
 
 @pytest.fixture
 def all_series_long(monkeypatch):
-    from gpuentropy.backends.cuda import stripes
-
     monkeypatch.setattr(cpu, "SHORT_SERIES", 9)
     monkeypatch.setattr(cpu, "LONG_SERIES", 8)
     monkeypatch.setattr(cpu.ranked, "TASK_STEPS", 1)
-    monkeypatch.setattr(stripes, "LONG_SERIES", 20)
+    if not NO_CUPY:
+        monkeypatch.setattr("gpuentropy.backends.cuda.stripes.LONG_SERIES", 20)
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_the_path_for_long_series(kernel_backend, all_series_long, options):
-    x, tolerances = awkward(50 if kernel_backend.emulated else 700), np.array([[0], [1], [np.inf]])
+    x, tolerances = awkward(700), np.array([[0], [1], [np.inf]])
     counts = kernel_backend(ge.match_counts, x, tolerance=tolerances, **options)
     assert_array_equal(counts, [each(naive.match_counts, x, t, **options) for [t] in tolerances])
 
@@ -134,8 +132,6 @@ def test_long_series_on_the_cpu_for_the_other_measures(all_series_long):
 @pytest.mark.parametrize("n", [cpu.LONG_SERIES - 1, cpu.LONG_SERIES, 32768, 100_001, 100_002])
 def test_lengths_around_crossovers(kernel_backend, n):
     """With few levels and a tolerance below their spacing, matching is equality."""
-    if kernel_backend.emulated:
-        pytest.skip("too long to emulate; test_the_path_for_long_series lowers the crossover")
     x = np.random.default_rng(n).integers(0, 100, n)
     templates = np.lib.stride_tricks.sliding_window_view(x, 3) @ [10_000, 100, 1]
     repeats = [np.bincount(codes) for codes in (templates // 100, templates)]
@@ -238,8 +234,6 @@ def test_fuzzy_entropy(backend, options, gaps):
 
 @pytest.mark.parametrize("n", [262, 1030])  # past the GPU's flush, and the CPU's block
 def test_fuzzy_entropy_of_longer_series(backend, n, monkeypatch):
-    if backend.emulated and n > 262:
-        pytest.skip("too long to emulate")
     monkeypatch.setattr(cpu, "TASK_SECONDS", 1e-4)
     x = noise(n)
     expected = naive.log_ratio(naive.similarity_sums(x, 0.3))

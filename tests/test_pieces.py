@@ -23,15 +23,13 @@ def test_pieces_cover_a_batch_once(shape, most):
 
 @pytest.mark.parametrize("library", ["numpy", "cupy"])
 def test_pieces_of_a_view_with_its_own_thresholds(library, monkeypatch):
-    from gpuentropy.backends import cupy, numpy
-
     x, r = noise(2, 100), np.linspace(0.3, 1, 7)
     windows = ge.sliding_windows(x, 30, hop=11)
     expected = [
         [ge.match_counts(w, r=size) for w, size in zip(row, r, strict=True)] for row in windows
     ]
-    monkeypatch.setattr(numpy, "_limits", lambda *_: (3, 1e-3))
-    monkeypatch.setattr(cupy, "_most_rows", lambda *_: 3)
+    name, three_rows = {"numpy": ("_limits", (3, 1e-3)), "cupy": ("_most_rows", 3)}[library]
+    monkeypatch.setattr(f"gpuentropy.backends.{library}.{name}", lambda *_: three_rows)
     xp = pytest.importorskip(library)
     counts = ge.match_counts(ge.sliding_windows(xp.asarray(x), 30, hop=11), r=r)
     assert_array_equal(np.stack([count.tolist() for count in counts], axis=-1), expected)

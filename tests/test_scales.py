@@ -134,14 +134,16 @@ def test_patterns_of_long_series(way, n):
         assert_allclose(ge.multiscale(measure, x, **options), expected, rtol=1e-12)
 
 
-def test_scales_in_several_stages_and_stacks(backend, monkeypatch, cuda_limits):
+def test_scales_in_several_stages_and_stacks(backend, monkeypatch, request):
     from gpuentropy.backends import job
 
     x = noise(2, 61)
     expected = [ge.cmwrsle(x, scales=[scale])[:, 0] for scale in (7, 2, 2, 4, 1, 3)]
     monkeypatch.setattr(job, "MOST_COUNTS", 260)
-    cuda_limits("stack", MOST_LEVELS=3)
-    cuda_limits("segments", BIN_BYTES=0)
+    if backend.counter == "cuda":
+        cuda_limits = request.getfixturevalue("cuda_limits")
+        cuda_limits("stack", MOST_LEVELS=3)
+        cuda_limits("segments", BIN_BYTES=0)
     job.stages.cache_clear()
     assert_allclose(backend(ge.cmwrsle, x, scales=[7, 2, 2, 4, 1, 3]).T, expected)
     job.stages.cache_clear()

@@ -70,12 +70,12 @@ class Cupy(Contender):
     def __init__(self, kernels: bool = True) -> None:
         super().__init__(kernels)
         self.cp = CupyEngine(Work([])).cp  # which raises unless a GPU works
-        self.processor = "emulator" if getattr(self.cp, "EMULATED", False) else "gpu"
+        self.processor = "simulator" if getattr(self.cp, "SIMULATED", False) else "gpu"
 
     @property
     def description(self) -> str:
         card = self.cp.cuda.runtime.getDeviceProperties(self.cp.cuda.Device().id)["name"].decode()
-        return f"{self.cp.__version__} on {card if self.processor == 'gpu' else 'an emulator'}"
+        return f"{self.cp.__version__} on {card}"
 
     def send(self, x: np.ndarray) -> Array:
         return self._finished(self.cp.asarray(x))
