@@ -70,18 +70,18 @@ def cards(cupy):
 @pytest.fixture
 def cuda_limits(cupy, monkeypatch):
     """cuda_limits(module, NAME=value) changes its constants, and gives a list of its launches."""
-    from gpuentropy.backends.cuda.launch import specialised
+    from gpuentropy.backends.cuda.launch import made
 
     def change(name, **limits):
         module = importlib.import_module(f"gpuentropy.backends.cuda.{name}")
         for constant, value in limits.items():
             monkeypatch.setattr(module, constant, value)
         monkeypatch.setattr(module, "launch", Mock(wraps=module.launch))
-        specialised.cache_clear()  # kernels have constants compiled in
+        made.cache_clear()  # kernels have constants compiled in
         return module.launch.call_args_list
 
     yield change
-    specialised.cache_clear()
+    made.cache_clear()
 
 
 @pytest.fixture(scope="session")
@@ -136,8 +136,13 @@ def watch_counters():
                 ran.add(name)
                 return real(*arguments)
 
+            def values(*arguments, name=name, real=module.COUNTER.values):
+                if (found := real(*arguments)) is not None:
+                    ran.add(name)
+                return found
+
             patch.setattr(module, "count", count)
-            patch.setattr(module, "COUNTER", replace(module.COUNTER, count=count))
+            patch.setattr(module, "COUNTER", replace(module.COUNTER, count=count, values=values))
         yield ran
 
 

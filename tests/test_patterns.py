@@ -97,7 +97,7 @@ def test_lengths(backend, n):
 
 
 @pytest.mark.parametrize(
-    "limits", [{"SEGMENT": 60, "OVERLAP": 35}, {"BIN_BYTES": 0}], ids=["segments", "stack"]
+    "limits", [{"SEGMENT": 60, "OVERLAP": 35}, {"PRIVATE_BYTES": 0}], ids=["segments", "stack"]
 )
 @pytest.mark.parametrize(
     "way",
@@ -125,3 +125,30 @@ def test_thresholds_for_each_series(backend):
     x, gammas = noise(3, 50), np.array([0.5, 1, 2])
     expected = [ge.slope_counts(row, gamma=gamma) for row, gamma in zip(x, gammas, strict=True)]
     assert_array_equal(backend(ge.slope_counts, x, gamma=backend.asarray(gammas)), expected)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_cases_on_a_gpu(cupy, seed):
+    """Whole rows and segments, with chains of every length, against array code on the host."""
+    rng = np.random.default_rng(seed)
+    measure, options = CASES[[1, 2, 6, 7, 10, 11][seed % 6]]
+    length = rng.choice([rng.integers(300, 2049), 2048, rng.integers(2049, 5000)])
+    options = options | FORMULAS[seed % 5] | {"weighted": seed % 4 < 2, "nan_policy": "omit"}
+    options |= {"delay": [1, 2, 40, 3][seed // 6], "offsets": rng.choice(["equal", "full"]).item()}
+    options["method"] = rng.choice(["plain", "composite", "refined"]).item()
+    largest = min(length // (options["m"] * options["delay"] + 1), 50)
+    options["scales"] = np.unique(rng.integers(1, largest + 1, 4)).tolist()
+    x = np.vstack([with_gaps(awkward(length, seed))[[0, 1, 2, 6]], np.full(length, np.nan)])
+    with ge.use_kernels(False):
+        expected = ge.multiscale(measure, x, **options)
+    assert_allclose(ge.multiscale(measure, cupy.asarray(x), **options).get(), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_both_zeros_are_on_a_cut_point_of_zero(backend, classes):
+    x = np.array([-0.0, 0.0, 1, -1, 0.0, -0.0, -0.0, 2, -2])
+    options = {"m": 2, "classes": classes}
+    expected = naive.pattern_entropy(*oracle(ge.dispersion_entropy, x, **options))
+    assert_allclose(backend(ge.dispersion_entropy, x, **options), expected)
+    counts = backend(ge.slope_counts, x, m=2, delta=0, gamma=1, standardize=False)
+    assert counts.tolist() == [2, 0, 3, 2, 1]

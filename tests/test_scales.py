@@ -143,7 +143,7 @@ def test_scales_in_several_stages_and_stacks(backend, monkeypatch, request):
     if backend.counter == "cuda":
         cuda_limits = request.getfixturevalue("cuda_limits")
         cuda_limits("stack", MOST_LEVELS=3)
-        cuda_limits("segments", BIN_BYTES=0)
+        cuda_limits("segments", PRIVATE_BYTES=0)
     job.stages.cache_clear()
     assert_allclose(backend(ge.cmwrsle, x, scales=[7, 2, 2, 4, 1, 3]).T, expected)
     job.stages.cache_clear()

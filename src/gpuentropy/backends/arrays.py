@@ -1,6 +1,7 @@
 """Telling array libraries apart without importing them, and arithmetic that serves them all."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Any, TypeAlias
 
@@ -52,7 +53,16 @@ def on_host(x: Any) -> np.ndarray:
         x = x.compute()  # converting it would drop a mask
     if library(x) == "torch":
         x = x.detach().cpu()
+        x = x.float() if x.is_floating_point() and x.itemsize < 4 else x  # NumPy has no bfloat16
+    if library(x) == "xarray":
+        return on_host(x.data)
     return x.get() if library(x) == "cupy" else np.asanyarray(x)
+
+
+def device_of(x: Any) -> AbstractContextManager:
+    """Makes x's card the current one, because CuPy refuses arithmetic on any other."""
+    data = x.data if library(x) == "xarray" else x
+    return data.device if library(data) == "cupy" else nullcontext()
 
 
 def is_masked(x: Any) -> bool:

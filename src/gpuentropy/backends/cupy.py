@@ -6,11 +6,11 @@ import cupy as cp
 import numpy as np
 
 from . import array, cuda, settings
-from .arrays import Array, as_floats, working_dtype
+from .arrays import Array, as_floats, on_host, working_dtype
 from .job import Job
 from .pieces import Batch, batch_shape, cut, values_per_row
 
-# A piece costs about a hundred launches, so where the input is large the pieces may be too.
+# A piece costs ten launches or more, so where the input is large the pieces may be too.
 LEAST_PIECE_BYTES = 96 * 2**20
 MOST_PIECE_BYTES = 2**30
 
@@ -29,11 +29,19 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
 
 
 def _to_device(x: Array, dtype: np.dtype) -> Array:
-    return x if isinstance(x, cp.ndarray) else cp.asarray(as_floats(x, dtype))
+    if isinstance(x, cp.ndarray) and x.device == cp.cuda.Device():
+        return x
+    # Another card's array comes through the host: our stream would not wait for a direct copy.
+    return cp.asarray(as_floats(on_host(x), dtype))
 
 
 def _most_rows(job: Job, signals: Sequence[Array], dtype: np.dtype) -> int:
     stored = sum(x.nbytes for x in signals if x.flags.c_contiguous)  # a view may overlap itself
     allowed = min(max(4 * stored, LEAST_PIECE_BYTES), MOST_PIECE_BYTES)
     length = sum(x.shape[-1] for x in signals)
-    return max(allowed // (values_per_row(job, length) * dtype.itemsize), 1)
+    tally, _, formula, _ = job.recipe
+    if settings.current().kernels and cuda.keeps_no_counts(tally, formula, job.grid, length, dtype):
+        needed = 4 * length + tally.cuts * job.grid.columns
+    else:
+        needed = values_per_row(job, length)
+    return max(allowed // (needed * dtype.itemsize), 1)

@@ -63,13 +63,8 @@ class Job:
             joined = namespace(signals[0]).concatenate(signals, axis=1)
             series = counter.prepare(joined, omit)._replace(split=signals[0].shape[1])
         if self.picks is None:
-            values = self._values(counter, series, self.grid, parameters)[..., 0]
-        else:
-            values = self._at_scales(counter, series, self.picks, parameters)
-        if series.skips and not self.integer:
-            usable = (series.lengths > 0).reshape((-1,) + (1,) * (values.ndim - 1))
-            values = namespace(values).where(usable, values, np.nan)
-        return values
+            return self._values(counter, series, self.grid, parameters)[..., 0]
+        return self._at_scales(counter, series, self.picks, parameters)
 
     def _at_scales(
         self, counter: Counter, series: Series, picks: tuple[int, ...], parameters: Sequence[Array]
@@ -94,6 +89,8 @@ class Job:
         if grid.scales != (1,):
             # Block sums meet scale * threshold, not means the threshold, so that ties stay exact.
             thresholds = thresholds * _like(series, grid.column_scales)
+        if (values := counter.values(tally, formula, series, grid, thresholds)) is not None:
+            return values
         counts = counter.count(tally, series, grid, thresholds)
         if grid.method == "refined":
             counts = grid.sum_offsets(counts)
@@ -102,6 +99,9 @@ class Job:
             values = _in_signal_units(values, fields.powers, series, grid)
         if grid.method == "composite":
             values = grid.sum_offsets(values) / _like(series, grid.scales)
+        if series.skips and not self.integer:
+            usable = (series.lengths > 0).reshape((-1,) + (1,) * (values.ndim - 1))
+            values = namespace(values).where(usable, values, np.nan)
         return values
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .arrays import Array
 from .grid import Grid
@@ -33,3 +33,6 @@ class Counter:
 
     prepare: Callable[[Array, bool], Series]  # (rows of floats, whether to omit gaps)
     count: Callable[[Tally, Series, Grid, Array], Array]
+    # Counting and the formula together, given (tally, formula, series, grid, thresholds). It gives
+    # (rows, scales), with NaN for a row to skip, or None to leave the formula to array code.
+    values: Callable[[Tally, Any, Series, Grid, Array], Array | None] = lambda *_: None

@@ -1,9 +1,10 @@
 """Sample entropy, ln(B / A) (Richman and Moorman 2000), and its multiscale forms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..backends.arrays import Array, library, namespace
+from ..backends.arrays import Array, library
+from ..backends.formulas import OfTwoTotals
 from ..backends.job import Fields, Recipe
 from ..backends.tallies import Matches
 from ..checks import flag, whole
@@ -119,8 +120,12 @@ def rcmse(x: Any, *, scales: int | Sequence[int] = 20, **options: Any) -> Array:
     return multiscale(sample_entropy, x, scales=scales, method="refined", **options)
 
 
-def log_ratio(counts: Array) -> Array:
-    return namespace(counts).log(counts[:, 0] / counts[:, 1])
+@OfTwoTotals
+def log_ratio(xp: Any) -> Callable[[Array, Array], Array]:
+    def value(shorter: Array, longer: Array) -> Array:
+        return xp.log(shorter / longer)
+
+    return value
 
 
 def unchanged(counts: Array) -> Array:

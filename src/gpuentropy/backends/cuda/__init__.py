@@ -1,6 +1,6 @@
 """The CUDA counter: cupyx.jit kernels. Their indices are int32, which bounded pieces allow."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import cupy as cp
 import numpy as np
@@ -9,6 +9,7 @@ from .. import array
 from ..array.coarse import moving_sums
 from ..array.templates import sharpness
 from ..arrays import Array
+from ..formulas import OfTwoTotals, SumOverShares
 from ..grid import Grid, blocks_in_use
 from ..series import Counter, Series
 from ..tallies import (
@@ -21,14 +22,16 @@ from ..tallies import (
     Templates,
     WeightedMatches,
 )
-from . import moments, patterns, runs, segments, stripes, strips, templates, tiles
+from . import moments, patterns, runs, segments, stripes, strips, templates, tiles, totals
 from .series import prepare
 from .stack import stacks
 
 
 def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
     length = series.samples.shape[1]
-    by_row = cp.ascontiguousarray(thresholds.transpose(1, 2, 0))  # as kernels read them
+    if _fits_segments(tally, grid, length, thresholds.dtype):
+        return segments.histograms(tally, series, grid, thresholds)
+    by_row = cp.ascontiguousarray(thresholds.transpose(1, 2, 0))  # as the other kernels read them
     match tally:
         case WeightedMatches():
             return _pair_by_pair(tally, series, grid, _limits(by_row[0], tally.strict))
@@ -40,7 +43,7 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
         case Similarities():
             return _pair_by_pair(tally, series, grid, sharpness(by_row[0]))
         case Patterns() if tally.fields(length, grid) == tally.size:
-            return _histograms(tally, series, grid, by_row)
+            return patterns.histograms(tally, series, grid, by_row)
         case Moments() if length <= moments.LONGEST:
             out = _zeros(series, tally.fields(length, grid), grid, thresholds.dtype)
             for stack, levels in stacks(series, grid, grid.levels, out):
@@ -49,15 +52,31 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
     return array.count(tally, series, grid, thresholds)
 
 
+def values(
+    tally: Tally, formula: Any, series: Series, grid: Grid, thresholds: Array
+) -> Array | None:
+    if isinstance(formula, OfTwoTotals):
+        counts = count(tally, series, grid, thresholds)
+        return totals.apply_formula(formula, counts, grid, thresholds.dtype)
+    if keeps_no_counts(tally, formula, grid, series.samples.shape[1], thresholds.dtype):
+        return segments.values(tally, formula, series, grid, thresholds)
+    return None
+
+
+def keeps_no_counts(
+    tally: Tally, formula: Any, grid: Grid, length: int, dtype: np.dtype
+) -> TypeGuard[Patterns]:
+    """Whether the formula is applied to histograms that never leave shared memory."""
+    whole_rows = isinstance(formula, SumOverShares) and length <= segments.SEGMENT
+    return whole_rows and _fits_segments(tally, grid, length, dtype)
+
+
+def _fits_segments(tally: Tally, grid: Grid, length: int, dtype: np.dtype) -> TypeGuard[Patterns]:
+    return isinstance(tally, Patterns) and segments.block_size(tally, grid, length, dtype) > 0
+
+
 def _zeros(series: Series, fields: int, grid: Grid, dtype: type) -> Array:
     return cp.zeros((len(series.samples), fields, grid.columns), dtype)
-
-
-def _histograms(tally: Patterns, series: Series, grid: Grid, cuts: Array) -> Array:
-    weight = series.samples.dtype if tally.weighted else np.dtype(np.int32)
-    if threads := segments.block_size(tally, grid, series.samples.shape[1], weight.itemsize):
-        return segments.histograms(tally, series, grid, cuts, weight.type, threads)
-    return patterns.histograms(tally, series, grid, cuts, weight.type)
 
 
 def _limits(tolerances: Array, strict: bool) -> Array:
@@ -90,12 +109,11 @@ def _matches(tally: Matches, series: Series, grid: Grid, limits: Array) -> Array
         _long_matches(tally, series, grid.levels[is_long], limits, out)
     if tally.delay > 1:
         return out + _pair_by_pair(tally, series, grid, limits, ~is_long).astype(np.int64)
-    for stack, levels in stacks(series, grid, grid.levels[~is_long], out):
-        tiled = int((length // levels[:, 0] >= tiles.LEAST_POINTS).sum())
-        if tiled:
-            tiles.count_in_tiles(stack, levels[:tiled], limits, m, out)
-        if tiled < len(levels):
-            strips.count_in_strips(stack.above(tiled), levels[tiled:], limits, m, out)
+    is_short = points < tiles.LEAST_POINTS
+    for stack, levels in stacks(series, grid, grid.levels[~is_long & ~is_short], out, by_row=True):
+        tiles.count_in_tiles(stack, levels, limits, m, out)
+    for stack, levels in stacks(series, grid, grid.levels[~is_long & is_short], out):
+        strips.count_in_strips(stack, levels, limits, m, out)
     return out
 
 
@@ -112,4 +130,4 @@ def _long_matches(
                 out[row, :, first + offset] = counts
 
 
-COUNTER = Counter(prepare, count)
+COUNTER = Counter(prepare, count, values)

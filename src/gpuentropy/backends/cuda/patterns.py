@@ -9,31 +9,31 @@ from ..arrays import Array
 from ..grid import Grid
 from ..series import Series
 from ..tallies import Patterns
-from .launch import launch, rawkernel, specialised
+from .launch import THREADS, launch, rawkernel, specialised
 from .stack import locate, offsets_here, stacks, sum_partials
-from .vectors import pattern_reader
+from .vectors import bin_type, vector_adder
 
 MOST_CHUNKS = 8192
 
 
-def histograms(tally: Patterns, series: Series, grid: Grid, cuts: Array, weight: Any) -> Array:
-    rows, length = series.samples.shape
-    out = cp.empty((rows, tally.size, grid.columns), weight)
-    kernel = specialised(histogram_kernel, tally, series.samples.dtype.type, weight)
+def histograms(tally: Patterns, series: Series, grid: Grid, cuts: Array) -> Array:
+    (rows, length), real = series.samples.shape, series.samples.dtype.type
+    out = cp.empty((rows, tally.size, grid.columns), bin_type(tally, real))
+    kernel = specialised(histogram_kernel, tally, real)
     # Each thread has enough vectors to repay its histogram.
     chunks = min(length // max(128, 2 * tally.size), MOST_CHUNKS)
     extra = max(chunks, grid.offsets(grid.scales[-1])) * tally.size * out.itemsize
     for stack, levels in stacks(series, grid, grid.levels, out, extra):
         tasks = max(chunks, int(levels[:, 1].max()))
-        partials = cp.zeros((len(levels), tasks, tally.size, rows), weight)
+        partials = cp.zeros((len(levels), tasks, tally.size, rows), out.dtype)
         launch(kernel, (tasks * rows, 1, len(levels)), *stack, cuts, tasks, partials)
         sum_partials(stack, levels, partials, out)
     return out
 
 
-def histogram_kernel(tally: Patterns, real: Any, weight: Any) -> Any:
-    span, delay, size = tally.least_length - 1, tally.delay, tally.size
-    read_pattern = pattern_reader(tally, real, weight)
+def histogram_kernel(tally: Patterns, real: Any) -> Any:
+    span, size = tally.least_length - 1, tally.size
+    add_vectors = vector_adder(tally, real, THREADS)
 
     @rawkernel
     def fill_histogram(
@@ -55,14 +55,12 @@ def histogram_kernel(tally: Patterns, real: Any, weight: Any) -> Any:
         if task >= chunks * offsets:
             return
         first, stride, n, column = locate(levels, lengths, length, rows, row, task % offsets)
-        vectors = max(n - span, 0)
-        chunk = (vectors + chunks - 1) // chunks
-        start = task // offsets * chunk
+        part = task // offsets
+        at = column * rows + row
+        step = columns * rows
         home = (cp.int32(jit.blockIdx.z) * tasks + task) * size * rows + row
-        for i in range(start, min(start + chunk, vectors)):
-            code, share = read_pattern(
-                sums, first + i * stride, delay * stride, cuts, column * rows + row, columns * rows
-            )
-            partials[home + code * rows] += share
+        add_vectors(
+            sums, first, stride, n - span, part, chunks, cuts, at, step, partials, home, rows
+        )
 
     return fill_histogram

@@ -7,18 +7,17 @@ match where a run of bits is set along a diagonal of those words.
 from typing import Any
 
 import cupy as cp
-import numpy as np
 from cupyx import jit
 
 from .launch import device_rawkernel
 
 LARGEST_M = 16  # a word's columns overlap those of the next by m
 
-# cupy.bitwise_count does not compile inside cupyx.jit.
-POPCOUNT = {
-    np.uint32: cp._core.create_ufunc("popcount", ("I->I",), "out0 = __popc(in0)"),
-    np.uint64: cp._core.create_ufunc("popcountll", ("L->I",), "out0 = __popcll(in0)"),
-}
+# cupy.bitwise_count does not compile inside cupyx.jit. There is a loop for each letter, because
+# uint32 and uint64 are I and L on Linux, but L and Q on Windows.
+popcount = cp._core.create_ufunc(
+    "popcount", ("I->I", "L->I", "Q->I"), "out0 = sizeof(in0) > 4 ? __popcll(in0) : __popc(in0)"
+)
 
 
 def run_counter(m: int, word: Any, threads: int) -> Any:
@@ -27,7 +26,7 @@ def run_counter(m: int, word: Any, threads: int) -> Any:
     `runs` is m * threads words of shared memory, 0 at first, in place of a local array. The
     compiler keeps a thread's own in registers.
     """
-    popcount, all_bits = POPCOUNT[word], ~word(0)
+    all_bits = ~word(0)
 
     @device_rawkernel
     def count_runs(runs: Any, close: Any, column: int) -> Any:

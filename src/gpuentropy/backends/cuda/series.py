@@ -9,10 +9,10 @@ from cupyx import jit
 from .. import array
 from ..arrays import Array
 from ..series import PEAK, Series
-from .launch import WARP, device_rawkernel, launch, rawkernel, specialised
+from .launch import WARP, launch, rawkernel, specialised
+from .warps import warp_greatest, warp_least, warp_sum
 
 LONGEST = 2**15  # samples; one warp takes a whole row, so longer ones go to array operations
-WHOLE_WARP = 0xFFFFFFFF
 
 
 def prepare(x: Array, omit: bool) -> Series:
@@ -24,19 +24,6 @@ def prepare(x: Array, omit: bool) -> Series:
     arguments = (cp.ascontiguousarray(x), length, rows, samples, lengths, described)
     launch(specialised(series_kernel, x.dtype.type), (rows * WARP, 1, 1), *arguments)
     return Series(samples, lengths, described[0], described[1], described[2], described[3], False)
-
-
-def _across_warp(combine: Any) -> Any:
-    @device_rawkernel
-    def reduce(value: Any) -> Any:
-        for level in jit.range(5, unroll=True):
-            value = combine(value, jit.shfl_xor_sync(WHOLE_WARP, value, 1 << level))
-        return value
-
-    return reduce
-
-
-_sum, _least, _greatest = map(_across_warp, (cp.add, cp.minimum, cp.maximum))
 
 
 def series_kernel(real: Any) -> Any:
@@ -57,8 +44,8 @@ def series_kernel(real: Any) -> Any:
         for i in range(start, stop, WARP):
             low = cp.minimum(low, x[i])  # which keeps a NaN
             high = cp.maximum(high, x[i])
-        low = _least(low)
-        high = _greatest(high)
+        low = warp_least(low)
+        high = warp_greatest(high)
         usable = cp.isfinite(low) & cp.isfinite(high)
         if not usable:
             low = real(0)
@@ -75,11 +62,11 @@ def series_kernel(real: Any) -> Any:
         for i in range(start, stop, WARP):
             samples[i] = (x[i] - origin) / unit if usable else real(0)
             total += samples[i]
-        mean = _sum(total) / length
+        mean = warp_sum(total) / length
         squares = cp.float64(0)
         for i in range(start, stop, WARP):
             squares += (samples[i] - mean) * (samples[i] - mean)
-        sigma = cp.sqrt(_sum(squares) / length)
+        sigma = cp.sqrt(warp_sum(squares) / length)
 
         if start == row * length:
             lengths[row] = length if usable else 0

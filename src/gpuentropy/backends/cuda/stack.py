@@ -1,7 +1,8 @@
 """The moving sums of several scales in one array, so that one launch serves them all.
 
 It is (level, time, row), and neighbouring threads take neighbouring rows, so that loads coalesce
-and no thread waits for another. blockIdx.z is the level.
+and no thread waits for another. For a kernel whose neighbouring threads share one row, it is
+(level, row, time) instead. blockIdx.z is the level.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from cupyx import jit
 from .. import grid as grids
 from ..arrays import Array
 from ..series import Series
-from .launch import device_rawkernel, launch, rawkernel
+from .launch import device_rawkernel, launch, levels_on_device, rawkernel
 
 STACK_BYTES = 2**26  # or, for a large piece, twice its samples and counts
 MOST_LEVELS = 1024
@@ -32,14 +33,14 @@ class Stack(NamedTuple):
     rows: int
     columns: int  # of the whole grid
 
-    def above(self, level: int) -> "Stack":
-        """Without its first levels."""
-        sums = self.sums[level * self.length * self.rows :]
-        return self._replace(sums=sums, levels=self.levels[level:])
-
 
 def stacks(
-    series: Series, grid: grids.Grid, levels: np.ndarray, out: Array, extra_bytes: int = 0
+    series: Series,
+    grid: grids.Grid,
+    levels: np.ndarray,
+    out: Array,
+    extra_bytes: int = 0,
+    by_row: bool = False,
 ) -> Iterator[tuple[Stack, np.ndarray]]:
     """Stacks for some of the grid's levels, each with its own. Each overwrites the one before.
 
@@ -51,32 +52,41 @@ def stacks(
     allowed = max(STACK_BYTES, 2 * (series.samples.nbytes + out.nbytes))
     fitting = allowed // (series.samples.nbytes + rows * extra_bytes)
     height = max(min(fitting, MOST_LEVELS, len(levels), (2**31 - 1) // (rows * length)), 1)
-    samples, lengths = cp.ascontiguousarray(series.samples.T), cp.asarray(series.lengths, np.int32)
-    sums, table = cp.empty(height * length * rows, samples.dtype), cp.asarray(levels)
+    samples, step = (series.samples, 1) if by_row else (series.samples.T, rows)
+    samples, lengths = cp.ascontiguousarray(samples), cp.asarray(series.lengths, np.int32)
+    sums, table = cp.empty(height * length * rows, samples.dtype), levels_on_device(levels)
     for first in range(0, len(levels), height):
         own, width = slice(first, first + height), int(levels[first - 1, 0]) if first else 0
-        arguments = (samples, table[own], len(levels[own]), length, rows, width, height - 1, sums)
-        launch(_add_blocks, (length * rows, 1, 1), *arguments)
+        arguments = (samples, table[own], len(levels[own]), length, rows, step, width, height - 1)
+        launch(_add_blocks, (length * rows, 1, 1), *arguments, sums)
         yield Stack(sums, table[own], lengths, length, rows, grid.columns), levels[own]
 
 
 @rawkernel
 def _add_blocks(
-    samples: Any, levels: Any, count: int, length: int, rows: int, width: int, top: int, sums: Any
+    samples: Any,
+    levels: Any,
+    count: int,
+    length: int,
+    rows: int,
+    step: int,
+    width: int,
+    top: int,
+    sums: Any,
 ) -> None:
-    """One thread grows the block that starts at one sample, left to right.
+    """One thread grows the block that starts at one sample, by the samples `step` apart.
 
     Unless `width` is 0, it carries on from blocks of that width, which are at level `top`.
     """
     start = cp.int32(jit.grid(1))
     if start >= length * rows:
         return
-    left = length - start // rows
+    left = length - start // step % length
     total = sums[top * length * rows + start] if width > 0 else samples[start]
     width = max(width, 1)
     for level in range(count):
         while width < min(levels[4 * level], left):
-            total += samples[start + width * rows]
+            total += samples[start + width * step]
             width += 1
         sums[level * length * rows + start] = total
 
@@ -94,6 +104,14 @@ def locate(levels: Any, lengths: Any, length: int, rows: int, row: int, offset: 
     used = blocks_in_use(lengths[row], scale, levels[4 * level + 2])
     first = (level * length + offset) * rows + row
     return first, scale * rows, (used - offset + scale - 1) // scale, levels[4 * level + 3] + offset
+
+
+@device_rawkernel
+def locate_by_row(levels: Any, lengths: Any, length: int, rows: int, row: int, offset: int) -> Any:
+    """The same, in a stack that is (level, row, time)."""
+    _, _, n, column = locate(levels, lengths, length, rows, row, offset)
+    level = cp.int32(jit.blockIdx.z)
+    return (level * rows + row) * length + offset, levels[4 * level], n, column
 
 
 def sum_partials(stack: Stack, levels: np.ndarray, partials: Array, out: Array) -> None:

@@ -12,8 +12,8 @@ from cupyx import jit
 
 from ..arrays import Array
 from .launch import device_rawkernel, launch, parts_to_fill, rawkernel, specialised
-from .runs import POPCOUNT, add_counts, run_counter
-from .stack import Stack, locate, offsets_here
+from .runs import add_counts, popcount, run_counter
+from .stack import Stack, locate_by_row, offsets_here
 
 LEAST_POINTS = 1000  # where this takes two thirds of the instructions of comparing every pair
 DEPTH = 6  # of the search
@@ -22,11 +22,12 @@ SAMPLE_BITS = ~np.uint64(1)
 CHUNK = 2048  # samples that a block holds, to look up
 LEAST_TILES = 4  # for each block, where several share a chunk's
 
-_popcount = POPCOUNT[np.uint64]
-
 
 def count_in_tiles(stack: Stack, levels: np.ndarray, limits: Array, m: int, out: Array) -> None:
-    """Add to `out` the pairs closer than the limits. For a delay of 1, without gaps."""
+    """Add to `out` the pairs closer than the limits. For a delay of 1, without gaps.
+
+    The stack is one made `by_row`.
+    """
     points, offsets = stack.length // levels[:, 0], levels[:, 1]
     threads = WIDTH * stack.rows * int((offsets * -(-(points - m) // CHUNK)).max())
     longest = int(points.max())
@@ -43,7 +44,7 @@ def _node(place: int) -> Any:
 
     In this order, unlike the sorted one, the searches of a warp never meet in a bank.
     """
-    height = _popcount(cp.uint64(place ^ (place - 1)))  # 1 for the odd places, which are leaves
+    height = popcount(cp.uint64(place ^ (place - 1)))  # 1 for the odd places, which are leaves
     return (WIDTH + place) >> cp.int32(height)
 
 
@@ -66,7 +67,7 @@ def _sort_tile(value: Any, tile: Any, ties: Any, trees: Any, below: Any) -> None
     if own == 0:
         below[WIDTH - 1] = SAMPLE_BITS
     else:
-        rank = cp.int32(_popcount(lower))
+        rank = cp.int32(popcount(lower))
         below[rank] = lower
         place = rank + jit.atomic_add(ties, rank, 1) + 1
         trees[_node(place)] = value
@@ -110,7 +111,7 @@ def tile_kernel(m: int, real: Any) -> Any:
         row = cp.int32(jit.blockIdx.x) % rows
         task = cp.int32(jit.blockIdx.x) // rows
         offsets = offsets_here(levels)
-        first, stride, n, column = locate(levels, lengths, length, rows, row, task % offsets)
+        first, stride, n, column = locate_by_row(levels, lengths, length, rows, row, task % offsets)
         start = task // offsets * CHUNK
         rightmost = n - WIDTH - cp.int32(jit.blockIdx.y) * step
         for i in range(own, min(CHUNK + m, rightmost + WIDTH - start), WIDTH):

@@ -1,8 +1,9 @@
-"""Device functions of one vector: the samples sums[at], sums[at + lag] and so on."""
+"""Device functions of vectors. A vector is the samples sums[at], sums[at + lag] and so on."""
 
 from typing import Any
 
 import cupy as cp
+import numpy as np
 from cupyx import jit
 
 from ..tallies import Patterns
@@ -26,47 +27,111 @@ def vector_variance(size: int, real: Any) -> Any:
     return variance
 
 
-def _pattern_code(tally: Patterns) -> Any:
-    m, cuts, closed, digits = tally.m, tally.cuts, tally.closed_cuts, len(tally.radices)
-    differences, unroll = tally.compare == "differences", tally.cuts <= 16
+def bin_type(tally: Patterns, real: Any) -> Any:
+    return real if tally.weighted else np.int32
+
+
+def vector_adder(tally: Patterns, real: Any, threads: int) -> Any:
+    """A device function that adds one thread's part of a coarse series to its histogram.
+
+    The thread slides from each vector to the one that starts `delay` points later. The two share
+    all but one sample, so each sample is read, and compared, only once.
+    """
+    m, delay, digit_count, weighted = tally.m, tally.delay, len(tally.radices), tally.weighted
+    by_order, radix, weight = tally.compare == "order", tally.cuts + 1, bin_type(tally, real)
+    slide, variance_of = _slider(tally, real, threads), vector_variance(m, real)
 
     @device_rawkernel
-    def by_order(sums: Any, at: int, lag: int, cut_points: Any, own: int, step: int) -> Any:
-        code = 0
-        for k in jit.range(digits, unroll=True):
-            code *= m - k
-            for later in jit.range(1, m, unroll=True):
-                if later > k:
-                    code += cp.int32(sums[at + later * lag] < sums[at + k * lag])
-        return code
+    def add_vectors(
+        sums: Any,
+        first: int,
+        stride: int,
+        vectors: int,
+        part: int,
+        parts: int,
+        cuts: Any,
+        own_cuts: int,
+        step: int,
+        bins: Any,
+        home: int,
+        pitch: int,
+    ) -> None:
+        """Point i is sums[first + i * stride], cut point c is cuts[own_cuts + c * step], and bin b
+        is bins[home + b * pitch]."""
+        # These stand in for local arrays. The compiler keeps a thread's own in registers.
+        samples = jit.shared_memory(real, m * threads)
+        digits = jit.shared_memory(cp.int32, digit_count * threads)
+        own = cp.int32(jit.threadIdx.x)
+
+        # A delay splits the vectors into that many chains, and each chain is cut into stretches.
+        # An odd length starts neighbouring threads in different banks of shared memory.
+        stretches = max(parts // delay, 1) * delay
+        reach = ((vectors + stretches - 1) // stretches | 1) * delay
+        for stretch in range(part, stretches, parts):
+            start = stretch // delay * reach + stretch % delay
+            if start >= vectors:
+                break
+            for k in jit.range(m, unroll=True):
+                samples[k * threads + own] = real(0)
+            for k in jit.range(digit_count, unroll=True):
+                digits[k * threads + own] = 0
+            for k in jit.range(m - 1, unroll=True):
+                newest = sums[first + (start + k * delay) * stride]
+                slide(samples, digits, newest, cuts, own_cuts, step)
+
+            for i in range(start, min(start + reach, vectors), delay):
+                newest = sums[first + (i + (m - 1) * delay) * stride]
+                slide(samples, digits, newest, cuts, own_cuts, step)
+                code = 0
+                for k in jit.range(digit_count, unroll=True):
+                    if by_order:
+                        code = code * (m - k) + digits[k * threads + own]
+                    else:
+                        code = code * radix + digits[k * threads + own]
+                # A gap is a NaN, and a vector that touches one adds 0.
+                if weighted:
+                    bins[home + code * pitch] += cp.fmax(variance_of(samples, own, threads), 0)
+                else:
+                    total = samples[own]
+                    for k in jit.range(1, m, unroll=True):
+                        total += samples[k * threads + own]
+                    bins[home + code * pitch] += weight(not cp.isnan(total))
+
+    return add_vectors
+
+
+def _slider(tally: Patterns, real: Any, threads: int) -> Any:
+    m, cuts, closed, last = tally.m, tally.cuts, tally.closed_cuts, len(tally.radices) - 1
+    by_order, differences = tally.compare == "order", tally.compare == "differences"
+    unroll = cuts <= 16
 
     @device_rawkernel
-    def by_cuts(sums: Any, at: int, lag: int, cut_points: Any, own: int, step: int) -> Any:
-        code = 0
-        for k in jit.range(digits, unroll=True):
-            value = sums[at + k * lag]
+    def cuts_below(value: Any, points: Any, first: int, step: int) -> Any:
+        """A sign bit takes fewer instructions than `<`. The sums with 0 turn -0 into +0."""
+        count = closed
+        for c in jit.range(cuts, unroll=unroll):
+            if c < closed:
+                count -= cp.int32(cp.signbit(value + (real(0) - points[first + c * step])))
+            else:
+                count += cp.int32(cp.signbit(real(0) + points[first + c * step] - value))
+        return count
+
+    @device_rawkernel
+    def slide(samples: Any, digits: Any, newest: Any, points: Any, first: int, step: int) -> None:
+        """Drop the thread's oldest sample and digit, and take in a new sample."""
+        own = cp.int32(jit.threadIdx.x)
+        for k in jit.range(m - 1, unroll=True):
+            samples[k * threads + own] = samples[(k + 1) * threads + own]
+        samples[(m - 1) * threads + own] = newest
+        for k in jit.range(last, unroll=True):
+            digits[k * threads + own] = digits[(k + 1) * threads + own]
+        if by_order:
+            digits[last * threads + own] = 0
+            for k in jit.range(m - 1, unroll=True):
+                digits[k * threads + own] += cp.int32(newest < samples[k * threads + own])
+        else:
             if differences:
-                value = sums[at + (k + 1) * lag] - value
-            code *= cuts + 1
-            for c in jit.range(cuts, unroll=unroll):
-                cut = cut_points[own + c * step]
-                code += cp.int32(value >= cut if c < closed else value > cut)
-        return code
+                newest -= samples[(m - 2) * threads + own]
+            digits[last * threads + own] = cuts_below(newest, points, first, step)
 
-    return by_order if tally.compare == "order" else by_cuts
-
-
-def pattern_reader(tally: Patterns, real: Any, weight: Any) -> Any:
-    """It gives a vector's bin, and what to add there. Cut point c is cuts[own + c * step]."""
-    code_of, variance_of = _pattern_code(tally), vector_variance(tally.m, real)
-    weighted = tally.weighted
-
-    @device_rawkernel
-    def read_pattern(sums: Any, at: int, lag: int, cuts: Any, own: int, step: int) -> Any:
-        variance = variance_of(sums, at, lag)
-        share = weight(cp.isfinite(variance))
-        if weighted:
-            share = cp.fmax(variance, real(0))  # 0 for NaN
-        return code_of(sums, at, lag, cuts, own, step), share
-
-    return read_pattern
+    return slide
