@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.arrays import Array, is_masked, library, on_host
+from ..backends.arrays import Array, device_of, is_masked, library, on_host
 from ..checks import one_of
 from ..devices import BACKENDS, compute_on_backend
 from ..features import Specification, column_names, compute_features, parse_features
@@ -63,11 +63,12 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
                 f"each window has the shape {windows.shape[1:]}, "
                 f"but EntropyFeatures was fitted on {self.window_shape_}"
             )
-        series = windows.reshape(-1, windows.shape[-1])
-        if library(series) != "numpy" and self.backend in ("auto", library(series)):
-            values = np.array(on_host(compute_features(features, series)))  # JAX's are read-only
-        else:
-            values = compute_on_backend(features, on_host(series), self.backend)
+        with device_of(windows):
+            series = windows.reshape(-1, windows.shape[-1])
+            if library(series) != "numpy" and self.backend in ("auto", library(series)):
+                values = np.array(on_host(compute_features(features, series)))  # JAX's is read-only
+            else:
+                values = compute_on_backend(features, on_host(series), self.backend)
         if not np.isfinite(values).all():  # only then are the samples wanted in host memory
             values = undefined_to_nan(values, on_host(series), column_names(features))
         return values.reshape(len(windows), -1)

@@ -43,7 +43,7 @@ def differentiable(
             f"sample_entropy, or a functools.partial of one, not {measure!r}"
         )
     width = threshold("temperature", temperature)
-    if np.ndim(width) or not holds(lambda: (width > 0) & (width < np.inf), width):
+    if np.ndim(width) or not holds(lambda size: 0 < size < np.inf, width):
         raise ValueError(f"temperature must be one finite number above 0, not {temperature}")
     relaxation = Relaxation(width, one_of("value", value, ("exact", "smooth")) == "exact")
 

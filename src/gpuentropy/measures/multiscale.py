@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.arrays import Array, library, namespace
+from ..backends.arrays import Array, device_of, library, namespace
 from ..checks import flag, one_of, whole
 from . import labelled, registry
 from .evaluate import AtScales, Scales
@@ -71,7 +71,8 @@ def multiscale(
         raise ValueError(f'{name} has no counts for method="refined" to add; use "composite"')
 
     def on_arrays(inputs: Sequence[Any], _: object, axis: Any) -> Array:
-        return _of_any_function(measure, time_last(inputs[0], axis), chosen, axis, options)
+        with device_of(inputs[0]):
+            return _of_any_function(measure, time_last(inputs[0], axis), chosen, axis, options)
 
     if library(x) == "xarray":
         return labelled.apply(on_arrays, [x], [], axis, {"scale": chosen.scales})

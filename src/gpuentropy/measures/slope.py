@@ -1,6 +1,7 @@
 """Slope entropy (Cuesta-Frau 2019), and the motor paper's CMWRSlE."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -122,7 +123,7 @@ def _slopes(m: Any, delay: Any, weighted: Any, dense: bool = False) -> Patterns:
 
 def _sizes(delta: Any, gamma: Any) -> list[Array]:
     flat, steep = threshold("delta", delta), threshold("gamma", gamma)
-    if not holds(lambda: flat <= steep, flat, steep):
+    if not holds(operator.le, flat, steep):
         raise ValueError(f"delta must be at most gamma, but delta={delta} and gamma={gamma}")
     return [flat, steep]
 

@@ -1,5 +1,6 @@
 """Thresholds as callers give them: numbers or arrays, concrete or traced."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -23,23 +24,20 @@ def threshold(name: str, value: Any) -> Array:
             value = np.ma.filled(value.astype(np.float64), np.nan)
         if not value.ndim and not is_deferred(value):
             value = float(on_host(value))
-    if not holds(lambda: value >= 0, value):
+    if not holds(operator.ge, value, 0.0):
         raise ValueError(f"{name} must be 0 or more, not {value}")
     return value
 
 
-def holds(condition: Callable[[], Any], *values: Array) -> bool:
-    """Whether a condition is true throughout, or cannot be known yet: traced or lazy."""
+def holds(condition: Callable[..., Any], *values: Array) -> bool:
+    """Whether condition(*values) is true throughout, or cannot be known yet: traced or lazy."""
     if all(type(value) is float for value in values):
-        return condition()
+        return condition(*values)
     if any(is_deferred(value) for value in values):
         return True
-    if any(library(value) == "jax" for value in values):
-        import jax
-
-        with jax.ensure_compile_time_eval():  # concrete, even if it is used inside jax.jit
-            return bool(condition().all())
-    return bool(condition().all())
+    # In host memory, arrays of any two libraries or devices can be compared.
+    fetched = (v.copy(data=on_host(v)) if library(v) == "xarray" else on_host(v) for v in values)
+    return bool(np.all(condition(*fetched)))
 
 
 def in_sigmas(series: Series, multiple: Array) -> Array:

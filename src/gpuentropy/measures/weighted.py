@@ -1,11 +1,12 @@
 """The compressor paper's wRCMSE, and wMSE, its baseline."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..backends.arrays import Array, library, namespace
+from ..backends.arrays import Array, device_of, library, namespace
 from ..backends.job import Recipe
 from ..backends.tallies import WeightedMatches
 from ..checks import flag, one_of, whole
@@ -44,7 +45,8 @@ def wrcmse(
     if library(statistics) == "xarray":
         statistics = statistics.drop_vars("statistic")
     terms = [(share, statistics[..., k]) for k, share in enumerate(shares.values())]
-    return _times(entropies, sum(_times(share, statistic) for share, statistic in terms))
+    with device_of(x):
+        return _times(entropies, sum(_times(share, statistic) for share, statistic in terms))
 
 
 @entropy
@@ -80,14 +82,14 @@ def _shares(weights: Any) -> dict[str, Array]:
     kept = {}
     for name, given in weights.items():
         weight = threshold(f"the weight of {one_of('a statistic', name, STATISTICS)}", given)
-        if np.ndim(weight) or not holds(lambda: weight < np.inf, weight):  # noqa: B023
+        if np.ndim(weight) or not holds(operator.lt, weight, np.inf):
             raise ValueError(f"the weight of {name} must be one finite number, not {given}")
         if library(weight) == "jax":  # a traced weight below 0 gives NaN
             kept[name] = namespace(weight).where(weight >= 0, weight, np.nan)
         elif weight > 0:
             kept[name] = float(weight)
     total = sum(kept.values())
-    if not kept or not holds(lambda: total > 0, total):
+    if not kept or not holds(operator.gt, total, 0.0):
         raise ValueError(f"at least one weight must be above 0, not {dict(weights)}")
     return {name: weight / total for name, weight in kept.items()}
 

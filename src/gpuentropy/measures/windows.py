@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from ..backends.array.coarse import moving_sums
-from ..backends.arrays import Array, as_floats, is_masked, library, namespace, working_dtype
+from ..backends.arrays import (
+    Array,
+    as_floats,
+    device_of,
+    is_masked,
+    library,
+    namespace,
+    working_dtype,
+)
 from ..checks import whole
 from . import labelled
 from .inputs import time_last, too_short
@@ -65,7 +73,8 @@ def _reshape_time(
         x = time_last(inputs[0], axis)
         if x.shape[-1] < least:
             raise too_short(x, axis, least)
-        return reshape(x)
+        with device_of(x):
+            return reshape(x)
 
     if library(x) == "xarray":
         axes = dict.fromkeys([new_axis, labelled.time_dimension(x, axis)])
