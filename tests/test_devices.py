@@ -1,6 +1,5 @@
 """Choosing a backend and feeding it, on simulated cards where there is no GPU."""
 
-import ctypes
 import sys
 import threading
 
@@ -18,6 +17,8 @@ from gpuentropy.devices.accelerator import Accelerator
 from gpuentropy.devices.cupy import STREAMS
 from gpuentropy.devices.packing import pack, split
 from gpuentropy.features import compute_features, parse_features
+
+pytestmark = pytest.mark.gpu
 
 PARSED = parse_features(FEATURES)
 X = noise(300)
@@ -90,43 +91,34 @@ def test_overlapping_windows_travel_as_their_samples():
         np.testing.assert_array_equal(np.concatenate([*head, *tail]), np.concatenate(blocks))
 
 
-def test_samples_cross_once_from_pinned_memory(cards, monkeypatch):
-    from cupy_on_cpu import memory, streams
+def test_samples_cross_once_from_pinned_memory(cupy, monkeypatch):
+    copied, copy, runtime = [], cupy.ndarray.set, cupy.cuda.runtime
 
-    copied, add = [], streams.Stream.add
+    def watched(array, host, stream=None):
+        copied.append((host.nbytes, runtime.pointerGetAttributes(host.ctypes.data).type))
+        copy(array, host, stream)
 
-    def watched(stream, work):
-        if getattr(work, "func", None) is ctypes.memmove:
-            _, source, size = work.args
-            if type(source) is int and memory.find(source).card is None:
-                copied.append(size)
-        add(stream, work)
-
-    def run():
-        ge.extract((X[:100] * 99).astype("i2"), FEATURES, window=40, hop=10, backend="cupy")
-
-    run()  # which also sends the tables that the kernels keep
-    monkeypatch.setattr(streams.Stream, "add", watched)
-    run()
-    assert copied == [200]
+    monkeypatch.setattr(cupy.ndarray, "set", watched)
+    ge.extract((X[:100] * 99).astype("i2"), FEATURES, window=40, hop=10, backend="cupy")
+    assert copied == [(200, runtime.memoryTypeHost)]
 
 
-def test_every_stream_of_every_gpu_works_at_once(cards, monkeypatch, small_batches):
-    monkeypatch.setattr(cards, "count", 3)
-    lanes, seen = 3 * STREAMS, []
+def test_every_stream_of_every_gpu_works_at_once(cards, small_batches):
+    lanes, seen = 2 * STREAMS, []
     together = threading.Barrier(lanes)
 
     def preprocess(windows):
         seen.append((windows.device.id, settings.current()))
-        together.wait(timeout=30)
+        if len(seen) > 1:  # the first batch goes alone
+            together.wait(timeout=30)
         return windows
 
-    x = noise(2 * lanes * 160)
+    x = noise((2 * lanes + 1) * 160)
     with ge.use_kernels(False), ge.use_threads(1):
         table = ge.extract(x, "sample_entropy", window=40, backend="cupy", preprocess=preprocess)
         assert_same(table, ge.extract(x, "sample_entropy", window=40, backend="numpy"))
-    assert sorted(seen) == [(device, (False, 1)) for device in range(3) for _ in range(2 * STREAMS)]
-    assert table.attrs["backend"] == "cupy on 3 x simulated card"
+    assert sorted(seen[1:]) == [(k, (False, 1)) for k in range(2) for _ in range(2 * STREAMS)]
+    assert table.attrs["backend"] == "cupy on 2 x simulated card"
 
 
 @pytest.mark.parametrize("name", ["cupy", "jax"])
@@ -156,13 +148,13 @@ def test_a_window_that_needs_the_whole_device_gets_it(cupy, small_batches):
 
     def preprocess(windows):
         calls.append(len(windows))
-        if len(calls) <= 2:
+        if len(calls) in (2, 3):  # the first batch goes alone
             crowded.wait(timeout=30)
             raise cupy.cuda.memory.OutOfMemoryError(1, 1)
         return windows
 
-    table = ge.extract(X, "sample_entropy", window=150, backend="cupy", preprocess=preprocess)
-    np.testing.assert_allclose(table.sample_entropy, ge.sample_entropy(X.reshape(2, -1)))
+    table = ge.extract(X, "sample_entropy", window=100, backend="cupy", preprocess=preprocess)
+    np.testing.assert_allclose(table.sample_entropy, ge.sample_entropy(X.reshape(3, -1)))
 
 
 def test_auto_takes_the_gpu_only_when_it_repays(large_cards, monkeypatch):
@@ -176,6 +168,20 @@ def test_auto_takes_the_gpu_only_when_it_repays(large_cards, monkeypatch):
     monkeypatch.setattr(large_cards, "multiprocessors", 2)
     with ge.use_threads(64):
         assert "GPU is too small" in taken(1e6)
+
+
+def test_auto_counts_the_time_to_compile(large_cards, monkeypatch, tmp_path):
+    def taken(seconds, name):
+        with ge.use_threads(1):
+            return choose_engine("auto", Work(parse_features(name)), seconds).description[:4]
+
+    monkeypatch.setenv("CUPY_CACHE_DIR", str(tmp_path))
+    assert [taken(5, "rcmse"), taken(9, "rcmse")] == ["nump", "cupy"]
+    ge.extract(X, "rcmse", backend="cupy")
+    assert [taken(1, "rcmse"), taken(1, "mse")] == ["cupy", "nump"]
+    monkeypatch.setenv("CUPY_CACHE_DIR", str(tmp_path / "cannot/be/written"))
+    ge.extract(X, "rcmse", backend="cupy")
+    assert taken(1, "rcmse") == "nump"
 
 
 def test_a_named_backend_never_falls_back(cupy, monkeypatch):

@@ -55,9 +55,12 @@ class _ImportHook:
         def exec_module(cupy):
             from . import compiler, runtime
 
+            os.environ["CUPY_CACHE_DIR"] = str(compiler.folder())
             runtime.replace()  # first, because CuPy's modules bind its functions as they load
             import_cupy(cupy)
+            with_nvrtc = cupy.cuda.compiler._compile_module_with_cache
             cupy.cuda.compiler._compile_module_with_cache = compiler.compile_module
+            compiler.compile_module.__wrapped__ = with_nvrtc
             runtime.replace_thrust(cupy)
             cupy.SIMULATED = True
 

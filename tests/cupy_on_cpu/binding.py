@@ -28,6 +28,8 @@ def replace(module, name, function, native=None):
         own = [C_TYPES[kind] for kind in parameters.split(", ") if kind in C_TYPES]
         native = ctypes.PYFUNCTYPE(C_TYPES.get(result.strip(), ctypes.py_object), *own)(function)
     label = signature.encode()
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object((native, label)))  # CuPy calls it until Python exits
+    ctypes.pythonapi.Py_IncRef(
+        ctypes.py_object((native, label))
+    )  # CuPy calls it until Python exits
     module.__pyx_capi__[name] = _capsule(ctypes.cast(native, ctypes.c_void_p), label, None)
     setattr(module, name, function)

@@ -4,7 +4,6 @@ import ctypes
 import itertools
 import os
 import threading
-from collections import deque
 from functools import partial
 from types import SimpleNamespace
 
@@ -16,7 +15,7 @@ from .streams import Stream
 
 # Tests may change these. With no multiprocessors, backend="auto" keeps away from the cards.
 # Dry cards drop their launches, which leaves only the host's share of a call's time.
-cards = SimpleNamespace(count=2, multiprocessors=0, dry="CUPY_ON_CPU_DRY" in os.environ)
+cards = SimpleNamespace(multiprocessors=0, dry="CUPY_ON_CPU_DRY" in os.environ)
 
 ATTRIBUTES = {  # by their numbers in cudaDeviceAttr
     1: 1024,  # threads in a block
@@ -25,13 +24,14 @@ ATTRIBUTES = {  # by their numbers in cudaDeviceAttr
     75: 9,  # compute capability, 9.0
     76: 0,
 }
+CARDS = 2
 VERSION = 13_000
 MEMORY_BYTES = 2**36
 NOT_READY = 600
 
 _thread = threading.local()
 _handles = itertools.count(4096)
-_streams, _events, _freed = {}, {}, deque()
+_streams, _events, _freed = {}, {}, {}
 
 
 def current_card():
@@ -93,16 +93,13 @@ def _finish(*streams):
 
 def free(address):
     """It is kept until no work that was queued before could use it."""
-    _freed.append((address, [stream.mark() for stream in list(_streams.values())]))
+    _freed[address] = [stream.mark() for stream in list(_streams.values())]
 
 
 def _release_freed():
-    for _ in range(len(_freed)):
-        address, marks = _freed.popleft()
-        if all(mark.is_reached() for mark in marks):
+    for address, marks in list(_freed.items()):
+        if all(mark.is_reached() for mark in marks) and _freed.pop(address, None) is not None:
             memory.release(address)
-        else:
-            _freed.append((address, marks))
 
 
 def memory_type(address):
@@ -171,7 +168,7 @@ RUNTIME = {
     "_ensure_context": _nothing,
     "driverGetVersion": lambda: VERSION,
     "runtimeGetVersion": lambda: VERSION,
-    "getDeviceCount": lambda: cards.count,
+    "getDeviceCount": lambda: CARDS,
     "getDevice": current_card,
     "setDevice": partial(setattr, _thread, "card"),
     "getDeviceProperties": describe,

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
+from itertools import chain, islice
 from queue import SimpleQueue
 from typing import Any
 
@@ -52,8 +53,12 @@ class Accelerator(Engine):
         def submit(batch: Blocks) -> Any:
             return pool.submit(copy_context().run, in_a_lane, batch)
 
+        # The first batch goes alone, or every lane would compile the same kernels.
+        batches = iter(batches)
+        first = submit_ahead(submit, islice(batches, 1), waiting, lambda: 0)
+        others = submit_ahead(submit, batches, waiting, lambda: len(lanes))
         try:
-            for tag, batch, future in submit_ahead(submit, batches, waiting, lambda: len(lanes)):
+            for tag, batch, future in chain(first, others):
                 if isinstance(future.exception(), MemoryError):
                     wait([other for _, _, other in waiting])  # it may fit with a device to itself
                     future = submit(batch)

@@ -1,7 +1,5 @@
 """Which engine takes a job."""
 
-import sys
-
 import numpy as np
 
 from ..backends.settings import thread_count
@@ -10,13 +8,10 @@ from .cpu import Cpu
 from .cupy import Cupy
 from .engine import Engine
 from .jax import Jax
+from .startup import seconds_to_compile, seconds_to_load
 from .work import Work
 
 BACKENDS = ("auto", "numpy", "cupy", "jax")
-
-# What it costs to turn to a GPU: the first time, and once CuPy is loaded.
-COLD_SECONDS = 2.0
-WARM_SECONDS = 0.05
 
 
 def choose_engine(backend: str, work: Work, seconds: float) -> Engine:
@@ -28,7 +23,8 @@ def choose_engine(backend: str, work: Work, seconds: float) -> Engine:
             return Cupy(work)
         case "jax":
             return Jax(work)
-    if seconds / thread_count() < (WARM_SECONDS if "cupy" in sys.modules else COLD_SECONDS):
+    saved = seconds / thread_count() - seconds_to_load()
+    if saved < 0 or saved < seconds_to_compile(work):  # the second looks on disk
         return Cpu(work, "the job is too small to repay a GPU")
     try:
         gpus = Cupy(work)

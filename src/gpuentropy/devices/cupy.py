@@ -12,6 +12,7 @@ import numpy as np
 from ..extras import require
 from .accelerator import Accelerator
 from .packing import Blocks, pack
+from .startup import note_compiled
 from .work import Work
 
 STREAMS = 4  # for each GPU
@@ -23,6 +24,10 @@ class Cupy(Accelerator):
     def __init__(self, work: Work) -> None:
         super().__init__(work)
         self.cp = require("cupy", extra="cuda13")
+        # cupyx loads when it is first touched, which fails if two threads do that at once. Python
+        # lets only one of them import our backend, and that touches it.
+        import_module("gpuentropy.backends.cupy")
+        self.empty_pinned = import_module("cupyx").empty_pinned
         try:
             self.devices = range(self.cp.cuda.runtime.getDeviceCount())
             float(self.cp.ones(2).sum())  # needs the driver, the compiler and a GPU that they suit
@@ -45,15 +50,17 @@ class Cupy(Accelerator):
         cuda = self.cp.cuda
         device, stream = lane or (cuda.Device().id, cuda.get_current_stream())
         with cuda.Device(device), stream:
-            packed = pack(blocks, self.work.dtype, import_module("cupyx").empty_pinned)
+            packed = pack(blocks, self.work.dtype, self.empty_pinned)
             samples = self.cp.empty(packed.samples.shape, packed.samples.dtype)
             try:
                 samples.set(packed.samples, stream=stream)
                 # Overlapping windows are spread out here, once for all the features.
                 windows = self.cp.ascontiguousarray(packed._replace(samples=samples).windows())
-                return self.work(windows).get(stream=stream)
+                values = self.work(windows).get(stream=stream)
             finally:
                 stream.synchronize()  # before another lane can be given the pinned buffer
+        note_compiled(self.work)
+        return values
 
     def is_out_of_memory(self, error: Exception) -> bool:
         status = getattr(error, "status", None)
