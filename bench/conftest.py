@@ -1,6 +1,7 @@
 """What the benchmarks share: races, targets, fresh processes and the closing table."""
 
 import json
+import math
 import operator
 import os
 import subprocess
@@ -9,7 +10,9 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from on_gpu import REHEARSAL
 
+from gpuentropy.benchmark.contenders import Cupy, Jax
 from gpuentropy.benchmark.peers import PEERS
 from gpuentropy.benchmark.table import aligned, rounded
 from gpuentropy.benchmark.timing import in_turns
@@ -56,6 +59,9 @@ def target(request, benchmark):
 
     def check(figure, unit, *, unless=None, **bound):
         ((kind, limit),) = bound.items()
+        if REHEARSAL:  # it says nothing of a GPU, so it is neither listed nor judged
+            assert 0 < figure < math.inf
+            return
         met, goal = BOUNDS[kind](figure, limit), f"{kind.replace('_', ' ')} {limit:g}"
         verdict = unless or ("met" if met else "MISSED")
         benchmark.extra_info[unit] = figure
@@ -73,8 +79,8 @@ def race(benchmark):
     """race(ours, *rivals) gives each call's fastest seconds. They take turns."""
 
     def run(*calls, rounds=5):
-        seconds = in_turns(calls, rounds, span=0.05)
-        benchmark.pedantic(calls[0], rounds=3)
+        seconds = in_turns(calls, 1 if REHEARSAL else rounds, span=0.05)
+        benchmark.pedantic(calls[0], rounds=1 if REHEARSAL else 3)
         return seconds
 
     return run
@@ -105,6 +111,21 @@ def gpu():
 @pytest.fixture(scope="session")
 def not_an_h100(gpu):
     return None if "H100" in gpu else f"the target is for an H100, not a {gpu}"
+
+
+@pytest.fixture
+def cupy(gpu):
+    backend = Cupy()
+    yield backend
+    backend.cp.get_default_memory_pool().free_all_blocks()
+
+
+@pytest.fixture
+def jax(gpu):
+    pytest.importorskip("jax")
+    if (backend := Jax()).processor != "gpu" and not REHEARSAL:
+        pytest.skip("this JAX has no CUDA plugin")
+    return backend
 
 
 @pytest.fixture

@@ -139,19 +139,3 @@ def test_memory_does_not_follow_the_file(benchmark, tmp_path):
     benchmark.extra_info["MB for 4 GB"] = large
     assert max(small, large) < 700
     assert large < 1.1 * small
-
-
-@pytest.mark.parametrize(("name", "most"), [("rcmse", 2.0), ("cmwrsle", 1.5)])
-def test_a_gpu_from_ordinary_host_memory(race, target, not_an_h100, name, most):
-    piece = noise(1024, np.float32)
-    samples = np.tile(piece.ravel(), 512)
-
-    def run():
-        features = {name: OPTIONS[name]}
-        return ge.extract(samples, features, window=WINDOW, backend="cupy", progress=False)
-
-    table = run().iloc[:, 3:].to_numpy()
-    expected = np.tile(getattr(ge, name)(piece, **OPTIONS[name]), (512, 1))
-    assert_allclose(table, expected, rtol=0.02)  # a borderline pair shows at the coarsest scales
-    (seconds,) = race(run)
-    target(seconds / len(table) * 1e6, "µs a window", at_most=most, unless=not_an_h100)

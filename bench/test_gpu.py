@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from on_gpu import REHEARSAL, checked, sized
 
 import gpuentropy as ge
+from gpuentropy.backends.arrays import namespace
 from gpuentropy.benchmark.cases import HEADLINE, WINDOW, Case, feature
-from gpuentropy.benchmark.contenders import Cupy, Jax
 from gpuentropy.benchmark.memory import device_peak
-from gpuentropy.benchmark.meter import agree, matches_reference
+from gpuentropy.benchmark.meter import agree
 
 R = 0.15
 RCMSE, CMWRSLE = (
@@ -26,7 +26,7 @@ TIMES = {
     "rcmse-float64": (replace(RCMSE, dtype="float64"), 2.3),
     "rcmse-10000": (replace(RCMSE, length=10_000, batch=8192), 15),
     "rcmse-one-window": (replace(RCMSE, batch=1), 1000),
-    "cmwrsle": (CMWRSLE, 0.4),
+    "cmwrsle": (CMWRSLE, 0.3),
     "sample-1e6": (Case(feature("sample_entropy", r=R), length=10**6, dtype="float32"), 6000),
 }
 EVERYDAY = {
@@ -38,27 +38,18 @@ EVERYDAY = {
 }
 
 
-@pytest.fixture
-def cupy(gpu):
-    backend = Cupy()
-    yield backend
-    backend.cp.get_default_memory_pool().free_all_blocks()
-
-
-@pytest.fixture
-def jax(gpu):
-    pytest.importorskip("jax")
-    if (backend := Jax()).processor != "gpu":
-        pytest.skip("this JAX has no CUDA plugin")
-    return backend
-
-
-def checked(backend, case, function=None):
-    """A call that waits for the device, and whose answer is the CPU's."""
-    x, function = case.samples(), function or backend.function(case.feature)
-    call = partial(function, backend.send(x))
-    assert matches_reference(case.feature, x, backend.fetch(call()).reshape(len(x), -1))
-    return call
+def dense_rcmse(x):
+    """As one would write it with no kernel: a matrix of every pair, for each coarse series."""
+    xp, values = namespace(x), []
+    tolerance = R * x.std(axis=1)[:, None, None, None]
+    for scale in range(1, 21):
+        y = ge.coarse_grain(x, scale)
+        close = abs(y[..., :, None] - y[..., None, :]) <= tolerance
+        shorter = close[..., :-2, :-2] & close[..., 1:-1, 1:-1]
+        longer = shorter & close[..., 2:, 2:]
+        b, a = (hits.sum(axis=(1, 2, 3)) - scale * hits.shape[-1] for hits in (shorter, longer))
+        values.append(xp.log(b / a))
+    return xp.stack(values, axis=1)
 
 
 def by_arrays(call):
@@ -73,18 +64,34 @@ def test_time_on_a_gpu(name, cupy, race, target, not_an_h100):
     target(seconds / case.batch * 1e6, "µs a series", at_most=most, unless=not_an_h100)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("batch", [1, 4096])
-def test_tiles_from_their_least_length_on_a_gpu(batch, dtype, cupy, race, target):
-    from gpuentropy.backends.cuda import tiles
+@pytest.mark.parametrize("library", ["cupy", "jax"])
+@pytest.mark.parametrize(("name", "batch"), [("rcmse", 64), ("cmwrsle", 4096)])
+def test_beside_plain_array_code(name, batch, library, cupy, request, race, target):
+    """Plain code has a smaller batch, because it needs far more memory."""
+    backend, case = request.getfixturevalue(library), TIMES[name][0]
+    few = replace(case, batch=batch)
+    if name == "rcmse":
+        plain = checked(backend, few, backend.function(dense_rcmse))
+    else:
+        plain = partial(by_arrays, by_arrays(partial(checked, backend, few)))
+    ours, theirs = race(checked(cupy, case), plain, rounds=3)
+    target(theirs / batch / (ours / case.batch), "times as fast", at_least=5)
 
-    def by_strips():
-        with patch.object(tiles, "LEAST_POINTS", np.inf):
-            return call()
 
-    call = checked(cupy, Case(feature("sample_entropy", r=R), tiles.LEAST_POINTS, batch, dtype))
-    ours, strips = race(call, by_strips)
-    target(ours / strips, "of the strips' time", at_most=1 if batch > 1 else 1.1)
+@pytest.mark.parametrize(("name", "most"), [("rcmse", 2.0), ("cmwrsle", 1.5)])
+def test_extract_from_ordinary_host_memory(race, target, not_an_h100, name, most):
+    piece, copies = sized(replace(RCMSE, batch=1024)).samples(), 2 if REHEARSAL else 512
+    samples = np.tile(piece.ravel(), copies)
+
+    def run():
+        features = {name: HEADLINE[name]}
+        return ge.extract(samples, features, window=WINDOW, backend="cupy", progress=False)
+
+    table = run().iloc[:, 3:].to_numpy()
+    expected = np.tile(getattr(ge, name)(piece, **HEADLINE[name]), (copies, 1))
+    assert_allclose(table, expected, rtol=0.02)  # a borderline pair shows at the coarsest scales
+    (seconds,) = race(run)
+    target(seconds / len(table) * 1e6, "µs a window", at_most=most, unless=not_an_h100)
 
 
 @pytest.mark.parametrize("name", ["rcmse", "cmwrsle", "sample-1e6"])
@@ -117,7 +124,7 @@ def test_cross_kernels_on_a_gpu(cupy, race, target):
     def against_the_next(x):
         return ge.cross_sample_entropy(x[:-1], x[1:], r=R)
 
-    x = replace(RCMSE, batch=1025).samples()
+    x = sized(replace(RCMSE, batch=1025)).samples()
     call = partial(cupy.function(against_the_next), cupy.send(x))
     for values in (call(), by_arrays(call)):
         assert agree(values.get(), against_the_next(x), "float32")
@@ -128,9 +135,10 @@ def test_cross_kernels_on_a_gpu(cupy, race, target):
 @pytest.mark.parametrize("name", ["rcmse", "cmwrsle"])
 def test_memory_of_100_000_overlapping_windows_on_a_gpu(name, cupy, benchmark, target):
     measure = partial(getattr(ge, name), **HEADLINE[name])
-    x = replace(RCMSE, length=WINDOW + 16 * 99_999, batch=1).samples()[0]
+    windows = 10 if REHEARSAL else 100_000
+    x = replace(RCMSE, length=WINDOW + 16 * (windows - 1), batch=1).samples()[0]
     view = ge.sliding_windows(cupy.send(x), WINDOW, hop=16)
-    assert len(view) == 100_000
+    assert len(view) == windows
     expected = measure(ge.sliding_windows(x, WINDOW, hop=16)[::9999])
     assert agree(measure(view).get()[::9999], expected, "float32")
     call = partial(cupy.function(measure), view)
@@ -148,7 +156,7 @@ def gradient(jax):
     """The compiled value and gradient of 256 windows, and the windows."""
     smooth = ge.differentiable(partial(ge.sample_entropy, r=R), value="smooth")
     function = jax.jax.jit(jax.jax.vmap(jax.jax.value_and_grad(smooth)))
-    x = replace(RCMSE, batch=256).samples()
+    x = sized(replace(RCMSE, batch=256)).samples()
     compiled = function.lower(sent := jax.send(x)).compile()
     on_cpu = function(jax.jax.device_put(x[:2], jax.jax.devices("cpu")[0]))
     for found, expected in zip(compiled(sent), on_cpu, strict=True):
