@@ -319,3 +319,35 @@ def test_edf_with_several_rates_annotations_and_gaps(tmp_path):
     path.write_bytes(marked.replace(b"+59\x14\x14", b"+95\x14\x14"))
     with pytest.raises(ReadError, match="gaps"):
         load(path)
+
+
+@pytest.mark.parametrize("onset", [0, 30])
+@pytest.mark.parametrize(
+    ("kind", "signal"), [(edfio.Edf, edfio.EdfSignal), (edfio.Bdf, edfio.BdfSignal)]
+)
+def test_annotations_may_be_in_any_encoding(tmp_path, kind, signal, onset):
+    path, eeg = tmp_path / "x.edf", signal(NOISE[0], 100, label="EEG")
+    kind([eeg], annotations=[edfio.EdfAnnotation(onset, None, "Gerausch")]).write(path)
+    data = path.read_bytes().replace(b"DF+C", b"DF+D")
+    data = data.replace(b"Gerausch", "Geräusch".encode("latin-1"))
+    path.write_bytes(data)
+    assert_array_equal(load(path)[1]["EEG"], eeg.data)
+    path.write_bytes(data.replace(b"+59\x14\x14", b"+95\x14\x14"))
+    with pytest.raises(ReadError, match="gaps"):
+        load(path)
+
+
+@pytest.mark.parametrize("codec", ["GSM610", "G721_32", "NMS_ADPCM_16"])
+def test_telephone_codecs_give_any_piece_and_no_padding(tmp_path, codec, monkeypatch):
+    monkeypatch.setattr("gpuentropy.bulk.readers.audio.SKIPPED_AT_ONCE", 700)
+    path = tmp_path / "call.wav"
+    soundfile.write(path, NOISE[0, :5999] / 8, 8000, codec)
+    expected = soundfile.read(path, frames=5999)[0]
+    assert_array_equal(load(path)[1]["0"], expected)
+    with open_recording(path, ReadOptions()) as recording:
+        for start, stop in [(1501, 2000), (2000, 2100), (5000, 5999), (3, 900)]:
+            (piece,) = recording.read(recording.channels, start, stop)
+            assert_array_equal(piece, expected[start:stop])
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(ReadError, match="truncated"):
+        load(path)

@@ -21,6 +21,8 @@ FIXED_PART = 256
 RECORD_COUNT, SIGNAL_COUNT = slice(236, 244), slice(252, 256)
 BEFORE_SAMPLE_COUNTS = 216  # bytes a signal
 
+TO_ASCII = bytes(range(128)) + b"?" * 128
+
 
 class _Records:
     def __init__(self, path: Path, resources: ExitStack) -> None:
@@ -50,21 +52,27 @@ class _Records:
         require_size(size, len(self.header) + self.count * self.record_bytes)
         self.at_once = max(1, PIECE_BYTES // self.record_bytes)
 
-    def load(self, start: int, stop: int) -> Any:
+    def load(self, start: int, stop: int, translation: bytes | None = None) -> Any:
         count = min(stop, self.count) - start
         self.header[RECORD_COUNT] = b"%-8d" % count
         self.file.seek(len(self.header) + start * self.record_bytes)
         records = self.file.read(count * self.record_bytes)
+        if translation:
+            records = records.translate(translation)
         return self.parse(bytes(self.header) + records, header_encoding="latin-1")
+
+    def are_continuous(self) -> bool:
+        # edfio takes annotations for UTF-8. Only their times matter here, and those are ASCII.
+        return all(
+            self.load(start, start + self.at_once + 1, TO_ASCII).is_continuous
+            for start in range(0, self.count, self.at_once)
+        )
 
 
 def edf_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
     records = _Records(path, resources)
     first = records.load(0, 1)
-    if first.reserved.endswith("+D") and not all(
-        records.load(start, start + records.at_once + 1).is_continuous
-        for start in range(0, records.count, records.at_once)
-    ):
+    if first.reserved.endswith("+D") and not records.are_continuous():
         raise ValueError("the recording has gaps (EDF+D), which windows must not span")
 
     def reader(per_record: int) -> Reader:
