@@ -214,6 +214,8 @@ def test_reading_options_are_passed_on(tmp_path):
         ({"rcmse": {"r": -1}}, {}, "rcmse: r must be 0 or more"),
         ({"rcmse": {"r": [0.1, 0.2]}}, {}, "one number"),
         ({"rcmse": {"scales": None}}, {}, "scales must be"),
+        ({"rcmse": {"scales": 10**7}}, {}, "rcmse: a feature may have up to 100,000 scales"),
+        ({"slope_entropy": {"scales": 10**30}}, {}, "up to 100,000 scales"),
         ({"rcmse": {"method": "plain"}}, {}, "not a known option"),
         ({"wrcmse": {"weights": {"mean": 1}}}, {}, "a statistic must be"),
         ({"start": {"feature": "sample_entropy"}}, {}, "column 'start'"),
@@ -235,6 +237,13 @@ def test_reading_options_are_passed_on(tmp_path):
 def test_bad_options_are_refused_before_the_source_is_looked_at(features, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         ge.extract("no such file.npy", features, **options)
+
+
+def test_the_transformer_refuses_too_many_scales_when_it_is_fitted():
+    from gpuentropy.estimators import EntropyFeatures
+
+    with pytest.raises(ValueError, match="up to 100,000 scales"):
+        EntropyFeatures({"rcmse": {"scales": 10**7}}).fit(noise(2, 100))
 
 
 def test_settings_hold_and_no_thread_outlives_a_failure():

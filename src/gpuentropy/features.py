@@ -26,6 +26,7 @@ from .measures.weighted import wmse, wrcmse
 Specification: TypeAlias = str | Sequence[str] | Mapping[str, Mapping[str, Any] | None]
 
 LONG_ENOUGH = 2**29  # samples, for any options
+MOST_SCALES = 10**5  # of a feature, whose columns are named before any series has been seen
 
 FEATURES: dict[str, Callable[..., Array]] = {
     function.__name__: function
@@ -72,7 +73,13 @@ class Feature:
         given = self.settings["scales"]
         if given is None and FEATURES[self.name] in registry.SINGLE_SERIES:
             return None
-        return choose_scales(given, "plain", "full", False).scales
+        scales = choose_scales(given, "plain", "full", False).scales
+        if scales[MOST_SCALES:]:  # a range may be too long for len
+            raise ValueError(
+                f"a feature may have up to {MOST_SCALES:,} scales; "
+                "lower the largest scale, or list only those that you need"
+            )
+        return scales
 
     @cached_property
     def columns(self) -> list[str]:
@@ -95,12 +102,12 @@ class Feature:
 
     def __call__(self, windows: Array) -> Array:
         """(rows, time) -> (rows, columns), in the windows' library."""
-        function = FEATURES[self.name]
+        function, width = FEATURES[self.name], len(self.columns)
         if function in registry.SINGLE_SERIES and "scales" in self.options:
             values = multiscale(function, windows, **self.options)
         else:
             values = function(windows, **self.options)
-        return values.reshape(len(windows), len(self.columns))
+        return values.reshape(len(windows), width)
 
 
 def defaults(name: str) -> dict[str, Any]:
