@@ -1,7 +1,9 @@
 """Extraction on a Dask cluster of two worker processes, on loopback."""
 
+import logging
 import os
 import signal
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +16,20 @@ from gpuentropy.cli import main
 from gpuentropy.devices.cluster import Cluster
 
 
-@pytest.fixture(scope="module")
-def client():
+@contextmanager
+def connected(**options):
     local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     local["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        LocalCluster(threads_per_worker=1, **local, **options) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with connected(n_workers=2) as client:
         yield client
 
 
@@ -34,6 +42,7 @@ def data(tmp_path, monkeypatch, client):
 
 def test_the_command_line(client, capsys):
     job = "extract data --window 64 --hop 20 -f sample_entropy:r=0.5 -f rcmse:scales=2,r=0.5"
+    job += " --backend numpy"
     assert main([*job.split(), "-o", "out.csv", "--scheduler", client.scheduler.address]) == 0
     assert "by Dask, each task with numpy on 1 CPU thread" in capsys.readouterr().err
     assert_same(read_table(Path("out.csv")), ge.extract("data", FEATURES, window=64, hop=20))
@@ -61,3 +70,17 @@ def test_nothing_is_lost_when_a_worker_is_killed(client, tmp_path):
     assert mark.exists()
     assert workers <= set(map(int, log.read_text().split()))
     assert_same(table, ge.extract("data", FEATURES, **options))
+
+
+def test_a_cluster_without_workers_is_named_and_waited_for(monkeypatch, caplog):
+    monkeypatch.setattr("gpuentropy.devices.cluster.PATIENCE_SECONDS", 0.05)
+    with connected(n_workers=0, processes=False, protocol="tcp://") as empty:
+
+        def start_a_worker_when_told(message):
+            empty.cluster.scale(1)
+            return True
+
+        monkeypatch.setattr(logging.getLogger("gpuentropy"), "filters", [start_a_worker_when_told])
+        table = ge.extract("data", FEATURES, window=64, client=empty, backend="numpy")
+        assert f"{empty.scheduler.address} has no workers" in caplog.text
+    assert_same(table, ge.extract("data", FEATURES, window=64, backend="numpy"))

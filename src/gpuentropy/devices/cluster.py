@@ -1,9 +1,11 @@
 """A Dask cluster. Samples travel inside their tasks, so workers need no shared files, and the
 scheduler can give a lost worker's tasks to another."""
 
+import logging
 from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +19,7 @@ from .packing import Blocks, Packed, pack
 from .work import Work
 
 MOST_WAITING = 512  # batches, which this process holds until their results come
+PATIENCE_SECONDS = 3  # between looks at whether the cluster has workers
 
 
 class Cluster(Engine):
@@ -33,7 +36,7 @@ class Cluster(Engine):
         waiting, engines = deque[Any](), set()
         try:
             for tag, _, future in submit_ahead(self._submit, batches, waiting, self._depth):
-                values, engine = future.result()
+                values, engine = self._result(future)
                 engines.add(engine)
                 self.description = f"Dask, each task with {' or '.join(sorted(engines))}"
                 yield tag, values
@@ -41,6 +44,19 @@ class Cluster(Engine):
             raise RuntimeError(f"the cluster could not finish a batch: {error}") from error
         finally:
             waiting.clear()  # Dask drops a task once nothing refers to its future
+
+    def _result(self, future: Any) -> tuple[np.ndarray, str]:
+        """An empty cluster is not refused, because many start workers only once they have tasks."""
+        while not future.done():
+            with suppress(TimeoutError):
+                return future.result(timeout=PATIENCE_SECONDS)
+            if not self.client.nthreads():
+                logging.getLogger("gpuentropy").warning(
+                    "the Dask cluster at %s has no workers; waiting until one joins",
+                    self.client.scheduler.address,
+                )
+                break
+        return future.result()
 
     def _depth(self) -> int:
         """Asked again and again, because workers come and go."""
