@@ -1,7 +1,7 @@
 """Reading recordings from files, arrays and DataFrames, a piece at a time."""
 
 from .contents import Channel, ReadError
-from .files import find_files
+from .finding import find_files
 from .options import ReadOptions
 from .recording import Recording, list_contents, open_recording
 

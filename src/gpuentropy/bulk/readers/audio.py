@@ -20,7 +20,7 @@ class _Sound:
     """Telephone codecs such as GSM cannot seek, so they are decoded from the start."""
 
     def __init__(self, path: Path, resources: ExitStack) -> None:
-        self.path = path
+        self.path, self.position = path, 0
         self._open()
         resources.callback(lambda: self.file.close())
         self.dtype = np.dtype(np.float32 if self.file.subtype == "FLOAT" else np.float64)
