@@ -1,6 +1,7 @@
 """What the tests of bulk extraction share."""
 
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -70,3 +71,19 @@ def cpu_batches(most_samples=300, stop_after=None):
         patch.setattr(Cpu, "compute", counted)
         patch.setattr(stores, "COMMIT_SHARE", np.inf)
         yield sizes
+
+
+def extract(output=None, source="data", features=FEATURES, **options):
+    """On the CPU, where `cpu_batches` can see it."""
+    options = {"window": 64, "backend": "numpy", **options}
+    return ge.extract(source, features, output=output, **options)
+
+
+def interrupt(out, after=3, **options):
+    with cpu_batches(stop_after=after) as batches, pytest.raises(KeyboardInterrupt):
+        extract(out, **options)
+    return sum(batches)
+
+
+def leftovers():
+    return [path.name for path in Path().glob("*partial*")]

@@ -27,7 +27,7 @@ def test_windows_are_right_across_pieces_and_batches(tmp_path, hop, most_samples
     x = noise(3, 130 if hop == 1 else 701)
     np.save(tmp_path / "x.npy", x.T)
     with cpu_batches(most_samples):
-        table = ge.extract(tmp_path / "x.npy", FEATURES, window=64, hop=hop)
+        table = ge.extract(tmp_path / "x.npy", FEATURES, window=64, hop=hop, backend="numpy")
     assert list(table.columns) == ["source", "channel", "start", *COLUMNS]
     assert set(table.source) == {str(tmp_path / "x.npy")}
     assert_same(table, one_at_a_time(dict(zip("012", x, strict=True)), 64, hop))
@@ -42,7 +42,7 @@ def test_each_sample_is_read_once(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Recording, "read", watched)
     with cpu_batches():
-        ge.extract(noise(1004), FEATURES, window=64, hop=10)
+        ge.extract(noise(1004), FEATURES, window=64, hop=10, backend="numpy")
     starts, stops = zip(*spans, strict=True)
     assert len(spans) > 2
     assert (*starts, 1004) == (0, *stops)
@@ -60,7 +60,7 @@ def test_sources_of_mixed_lengths_and_types_share_a_batch(length):
     types = ["f8", "f4", "i2", ">f8"]
     series = [(100 * noise(length + k // 2, seed=k)).astype(types[k % 4]) for k in range(24)]
     with ge.use_threads(2), cpu_batches(10**6) as batches:
-        table = ge.extract(series, "sample_entropy")
+        table = ge.extract(series, "sample_entropy", backend="numpy")
     assert batches == [24]
     assert list(table.source) == [f"array[{k}]" for k in range(24)]
     assert list(table.sample_entropy) == [float(ge.sample_entropy(x)) for x in series]
@@ -132,7 +132,7 @@ def test_a_file_that_changes_while_it_is_read_gives_no_rows(tmp_path, monkeypatc
 
     monkeypatch.setattr(Recording, "read", meddling)
     with cpu_batches(), pytest.warns(UserWarning, match="a.npy: it changed"):
-        table = ge.extract(tmp_path, FEATURES, window=64)
+        table = ge.extract(tmp_path, FEATURES, window=64, backend="numpy")
     assert set(table.source) == {str(tmp_path / "b.npy")}
 
 
@@ -253,7 +253,7 @@ def test_settings_hold_and_no_thread_outlives_a_failure():
 
     before = threading.active_count()
     with cpu_batches(), ge.use_threads(1), ge.use_kernels(False), pytest.raises(KeyError):
-        ge.extract(noise(5000), FEATURES, window=64, preprocess=preprocess)
+        ge.extract(noise(5000), FEATURES, window=64, preprocess=preprocess, backend="numpy")
     assert threading.active_count() == before
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from extracting import FEATURES, assert_same, read_csv, read_table, save_recordings
+from extracting import assert_same, extract, interrupt, read_csv, read_table, save_recordings
 from signals import noise
 
 import gpuentropy as ge
@@ -22,7 +22,7 @@ from gpuentropy.cli import main
 from gpuentropy.cli.spelling import parse_spelled
 from gpuentropy.features import FEATURES as EVERY_FEATURE
 
-JOB = "extract data --window 64 -f sample_entropy:r=0.5 -f rcmse:scales=2,r=0.5"
+JOB = "extract data --window 64 -f sample_entropy:r=0.5 -f rcmse:scales=2,r=0.5 --backend numpy"
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +62,7 @@ def test_the_bearing_recording(run, shared_data):
 
 def test_a_pipe_gets_the_table_and_no_progress(run):
     status, out, err = run(f"{JOB} --quiet")
-    assert_same(read_csv(io.StringIO(out)), ge.extract("data", FEATURES, window=64))
+    assert_same(read_csv(io.StringIO(out)), extract())
     assert (status, err) == (0, "")
 
     status, out, err = run(f"{JOB} -o out.parquet --threads 1")
@@ -92,6 +92,18 @@ def test_the_summary_and_the_failures(run, data):
     assert "undefined values in 1 window:\n  1 hold NaN" in err
     assert err.splitlines()[-1].startswith("gpuentropy extract: data/bad.npy: ")
     assert len(read_table(Path("out.csv"))) == 41
+
+
+def test_what_the_journal_keeps_is_said_even_when_quiet(run, data):
+    kept = f"out.csv.partial keeps {interrupt('out.csv')} windows of data/a.npy"
+    data.rename("offline")
+    status, _, err = run(f"{JOB} -o out.csv --quiet")
+    assert status == 1
+    assert f"{kept}\n" in err
+    save_recordings(data, "c", samples=700)
+    status, _, err = run(f"{JOB} -o out.csv --quiet")
+    assert status == 0
+    assert f"{kept}, which the table lacks" in err
 
 
 @pytest.mark.parametrize(
@@ -149,7 +161,7 @@ def test_a_terminal_gets_a_bar():
     np.save("long.npy", noise(2048 * 1500))
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 120))
-    job = "extract long.npy --window 2048 -f cmwrsle --threads 1 -o out.parquet"
+    job = "extract long.npy --window 2048 -f cmwrsle --backend numpy --threads 1 -o out.parquet"
     process = start(job, stderr=terminal)
     os.close(terminal)
     shown = b""
@@ -166,6 +178,7 @@ def test_a_terminal_gets_a_bar():
 def test_a_stopped_process_resumes(run, stop):
     np.save("long.npy", noise(2048 + 4 * 6000))
     job = "extract long.npy --window 2048 --hop 4 -f cmwrsle --threads 1 -o out.parquet"
+    job += " --backend numpy"  # a GPU would finish in one batch
     journal = Path("out.parquet.partial")
     restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     with start(job, stderr=subprocess.PIPE, text=True, first=restore) as process:
@@ -190,7 +203,7 @@ def test_a_stopped_process_resumes(run, stop):
 @pytest.mark.parametrize("limit", [100_000, 400_000])  # stops the journal, and the table
 def test_running_out_of_room(run, data, limit):
     save_recordings(data, "c", samples=64 * 5000)
-    expected = ge.extract("data", FEATURES, window=64)
+    expected = extract()
     restrict = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))"
     with start(f"{JOB} -o out.csv", stderr=subprocess.PIPE, text=True, first=restrict) as job:
         (complaint,) = job.stderr.read().splitlines()

@@ -9,8 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-from extracting import FEATURES, assert_same, cpu_batches, read_table, save_recordings
+from extracting import (
+    FEATURES,
+    assert_same,
+    cpu_batches,
+    extract,
+    interrupt,
+    leftovers,
+    read_table,
+    save_recordings,
+)
 from pyarrow import parquet
 from signals import noise
 
@@ -28,20 +38,6 @@ def data(tmp_path, monkeypatch):
 @pytest.fixture(params=["out.csv", "out.parquet"])
 def out(request):
     return Path(request.param)
-
-
-def extract(output=None, source="data", features=FEATURES, **options):
-    return ge.extract(source, features, output=output, **{"window": 64, **options})
-
-
-def interrupt(out, after=3, **options):
-    with cpu_batches(stop_after=after) as batches, pytest.raises(KeyboardInterrupt):
-        extract(out, **options)
-    return sum(batches)
-
-
-def leftovers():
-    return [path.name for path in Path().glob("*partial*")]
 
 
 def test_values_come_back_exactly(out, data):
@@ -271,9 +267,26 @@ def test_update_does_not_take_a_namesake_for_a_changed_file(out, monkeypatch):
         extract(out, update=True)
 
 
-@pytest.mark.parametrize("edit", ["reverse", "rename", "shorten", "lengthen", "annotate"])
+def rewrite_parquet(path, frame):
+    """With the description and the types that it had."""
+    metadata = parquet.read_schema(path).metadata
+    columns = {name: frame[name].tolist() for name in frame}
+    parquet.write_table(pa.table(columns, metadata=metadata), path, row_group_size=7)
+
+
+def test_a_parquet_table_saved_again_unchanged_is_updated(data):
+    np.save(data / "c.npy", np.full(640, np.nan))
+    np.savez(data / "timed.npz", x=noise(640), fs=10)
+    out = extract(Path("out.parquet"))
+    rewrite_parquet(out, read_table(out))
+    assert_same(read_table(extract(out, update=True)), extract())
+
+
+@pytest.mark.parametrize(
+    "edit", ["reverse", "rename", "shorten", "lengthen", "annotate", "value", "swap", "time"]
+)
 def test_an_edited_table_is_not_updated(out, edit):
-    extract(out)
+    extract(out, fs=10)
     table = read_table(out)
     table = {
         "reverse": table[::-1],
@@ -281,16 +294,17 @@ def test_an_edited_table_is_not_updated(out, edit):
         "shorten": table[:-1],
         "lengthen": pd.concat([table, table[:1]]),
         "annotate": table.assign(fault=1.0),
+        "value": table.assign(rcmse_2=table.rcmse_2.mask(table.index == 39, 9.0)),
+        "swap": table.assign(rcmse_1=table.rcmse_2, rcmse_2=table.rcmse_1),
+        "time": table.assign(time=table.time + 1),
     }[edit]
     if out.suffix == ".csv":
         table.to_csv(out, index=False)
     else:
-        metadata = parquet.read_schema(out).metadata
-        table.to_parquet(out, index=False)
-        parquet.write_table(parquet.read_table(out).replace_schema_metadata(metadata), out)
+        rewrite_parquet(out, table)
     before = out.read_bytes()
     with pytest.raises(ValueError, match="has been edited"):
-        extract(out, update=True)
+        extract(out, update=True, fs=10)
     assert out.read_bytes() == before
     assert not leftovers()
 
@@ -316,3 +330,20 @@ def test_a_table_of_format_1_can_be_updated(data):
         before = read_table(Path(name))
         extract(name, update=True)
         assert_same(read_table(Path(name)), pd.concat([before, extract()], ignore_index=True))
+
+
+@pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.parametrize(
+    ("name", "windows_left"), [("stopped.csv", 12), ("table.parquet", 4), ("table.csv", 8)]
+)
+def test_stored_runs_of_format_1_resume_and_update(name, windows_left, moved):
+    """A stopped run, a stopped update and a finished table."""
+    shutil.copytree(Path(__file__).parent / "stored/runs_1", ".", dirs_exist_ok=True)
+    for path in Path("rec").iterdir():
+        os.utime(path, (10**9, 10**9))  # git does not keep times
+    folder = Path("rec").rename("moved" if moved else "rec")
+    with cpu_batches() as batches:
+        out = extract(Path(name), folder, fs=100, update=Path(name).exists())
+    assert sum(batches) == windows_left
+    pd.testing.assert_frame_equal(read_table(out), extract(source=folder, fs=100), rtol=1e-12)
+    assert f"{name}.partial" not in leftovers()

@@ -37,8 +37,8 @@ def extract(
 
     Returns a DataFrame with a row a window: `source`, `channel`, `start`, `time` where the rate
     is known, then a column a value. Its `attrs` hold the `backend` that was taken, the sources
-    that `failed`, the channels `left_out` and the causes of `undefined` values. With `output`,
-    it writes the table there and returns the path.
+    that `failed`, the files `passed_over`, the channels `left_out` and the causes of `undefined`
+    values. With `output`, it writes the table there and returns the path.
 
     A source that fails is named in a warning and the others are finished; if all fail, it raises.
 
@@ -110,7 +110,7 @@ def extract(
     else:
         layout, blocks = extraction.to_memory(source)
         result = layout.frame(blocks)
-        names = ("backend", "failed", "left_out", "undefined")
+        names = ("backend", "failed", "passed_over", "left_out", "undefined")
         result.attrs = {name: getattr(summary, name) for name in names}
 
     report = "\n".join(summary.lines())
@@ -118,7 +118,9 @@ def extract(
     if extraction.show_progress:
         print(report, file=sys.stderr)
     if failures := list(summary.failed.values()):
-        heading = f"{len(failures):,} of the sources failed, and the table lacks their rows:"
+        heading = f"{len(failures):,} of the sources failed, and gave no rows:"
         more = ["..."] * (len(failures) > MOST_FAILURES_SHOWN)
         warnings.warn("\n".join([heading, *failures[:MOST_FAILURES_SHOWN], *more]), stacklevel=2)
+    if summary.waiting:
+        warnings.warn(summary.waiting, stacklevel=2)
     return result

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..measures.evaluate import MOST_SAMPLES
 from ..measures.windows import sliding_windows
+from .names import printable
 from .readers import Channel, ReadError, Recording, open_recording
 from .records import Block, Record, Track
 from .request import Request
-from .sources import Source, printable
+from .sources import Source
 
 SHORTEST_READ = 2**14  # samples of a channel; very many channels are read in several passes
 
@@ -22,10 +23,11 @@ class Opened(NamedTuple):
 
 
 class Failed(NamedTuple):
-    """It withdraws whatever came from the source before."""
+    """It withdraws this source's values, unless the file has only gone out of reach."""
 
     source: Source
     message: str
+    out_of_reach: bool
 
 
 class Pending(NamedTuple):
@@ -56,16 +58,17 @@ def cut_sources(
             if source.fingerprint() != fingerprint:
                 raise ValueError("it changed while it was being read")
         except ValueError as error:
-            yield Failed(source, _message(source, error))
+            out_of_reach = source.is_file and source.fingerprint() is None
+            yield Failed(source, _message(source, error), out_of_reach)
 
 
 def _message(source: Source, error: ValueError) -> str:
     cause = str(error)
     if isinstance(error, ReadError):
-        if source.is_file:
-            return printable(cause)
-        cause = cause.partition(": ")[2]  # it knows an array only by its type
-    return f"{source.name}: {cause}"
+        # The reader has its own name for the source: a raw path, or an array's type.
+        label = source.data if source.is_file else type(source.data).__name__
+        cause = cause.removeprefix(f"{label}: ")
+    return f"{source.name}: {printable(cause)}"
 
 
 def _plan(source: Source, recording: Recording, request: Request) -> Record:

@@ -6,13 +6,14 @@ from typing import Any
 
 from ..devices import choose_engine
 from .cutting import Pending
+from .earlier import EarlierValues
 from .output import Output
 from .pipeline import Pipeline
 from .readers import ReadError
 from .records import Block, Record
 from .request import Request
 from .sources import Listing, Source, list_sources
-from .stores import Journal, Memory, Store
+from .stores import Memory, Store
 from .summary import Summary
 from .tables import Layout
 
@@ -41,7 +42,7 @@ class Extraction:
     def to_memory(self, source: Any) -> tuple[Layout, Iterator[Block]]:
         sources, store = self._sources(list_sources(source, None)), Memory()
         finished = self._compute([Pending(each) for each in sources], store, sources)
-        records = self._settle([each.key for each in sources], finished)
+        records = self._summed_up([finished[each.key] for each in sources if each.key in finished])
         blocks = (block for record in records for block in store.blocks(record))
         return Layout(self.request.columns, records), blocks
 
@@ -53,17 +54,16 @@ class Extraction:
                 "update must know what has changed, so it takes only files, and no preprocess"
             )
         with output.journal(self.request) as journal:
-            old_keys = output.kept_rows(journal, self.request, sources)
-            finished, queue = _resume(sources, journal, old_keys)
-            job = [pending.source for pending in queue] if output.update else sources
-            finished |= self._compute(queue, journal, job)
-            keys = [each.key for each in sources]
-            if not set(old_keys) <= set(keys):  # otherwise, the order of a run from scratch
-                keys = list(dict.fromkeys(old_keys + keys))
-            output.publish(journal, self.request, self._settle(keys, finished), self.summary)
+            in_table = output.kept_rows(journal, self.request)
+            earlier = EarlierValues(journal, in_table, sources, output.keys)
+            job = [pending.source for pending in earlier.queue] if output.update else sources
+            finished = earlier.finished | self._compute(earlier.queue, journal, job)
+            records, waiting = earlier.settle(finished)
+            output.publish(journal, self.request, self._summed_up(records), self.summary)
+            self.summary.waiting = output.release(journal, waiting)
 
     def _sources(self, listing: Listing) -> list[Source]:
-        self.summary.failed, self.summary.tables = dict(listing.missing), listing.tables
+        self.summary.failed, self.summary.passed_over = listing.missing, listing.passed_over
         return listing.sources
 
     def _compute(
@@ -75,33 +75,11 @@ class Extraction:
         self.summary.seconds = time.perf_counter() - began
         return pipeline.records
 
-    def _settle(self, keys: Sequence[str], finished: dict[str, Record]) -> Sequence[Record]:
-        self.summary.records = [finished[key] for key in keys if key in finished]
-        if not self.summary.records:
+    def _summed_up(self, records: Sequence[Record]) -> Sequence[Record]:
+        if not records:
             raise NothingExtracted(self.summary.failed)
-        return self.summary.records
-
-
-def _resume(
-    sources: Sequence[Source], journal: Journal, old_keys: Sequence[str]
-) -> tuple[dict[str, Record], list[Pending]]:
-    """The records that the journal holds in full, and what is left to do."""
-    stored, queue, old = journal.records(), [], set(old_keys)
-    for source in sources:
-        record = stored.pop(source.key, None)
-        if record and record.fingerprint and _still_holds(record, source, source.key in old):
-            record.source = source.name
-            if sum(done := journal.done(record)) == record.rows:
-                stored[source.key] = record
-            else:
-                queue.append(Pending(source, record, done))
-        else:
-            journal.drop(source.key)
-            queue.append(Pending(source))
-    return stored, queue
-
-
-def _still_holds(record: Record, source: Source, in_table: bool) -> bool:
-    """A table does not lose rows just because their file cannot be opened today."""
-    fingerprint = source.fingerprint()
-    return fingerprint == record.fingerprint or (in_table and fingerprint is None)
+        self.summary.records = records
+        for record in records:
+            if record.source in self.summary.failed:
+                self.summary.failed[record.source] += "; the table keeps its earlier rows"
+        return records

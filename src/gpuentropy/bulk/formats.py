@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -44,7 +45,7 @@ class TableFile(ABC):
 
     @abstractmethod
     def about(self) -> dict[str, Any] | None:
-        """What `publish` was told, if this is still the table that it wrote."""
+        """What `publish` was told, unless that is lost or is about another table."""
 
     @abstractmethod
     def read(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]: ...
@@ -60,10 +61,19 @@ class Parquet(TableFile):
     ) -> None:
         from pyarrow import parquet
 
-        schema = layout.schema.with_metadata({METADATA_KEY: json.dumps(about)})
-        with parquet.ParquetWriter(file, schema, use_dictionary=["source", "channel"]) as writer:
-            for chunk in layout.chunks(blocks):
+        checksum = 0
+
+        def summed(block: Block) -> Block:
+            nonlocal checksum
+            checksum = zlib.crc32(block.floats, checksum)
+            return block
+
+        # A stored Arrow schema would hide metadata that is added after the rows.
+        options = {"use_dictionary": ["source", "channel"], "store_schema": False}
+        with parquet.ParquetWriter(file, layout.schema, **options) as writer:
+            for chunk in layout.chunks(map(summed, blocks)):
                 writer.write_table(chunk)
+            writer.add_key_value_metadata({METADATA_KEY: json.dumps({**about, "crc32": checksum})})
 
     def about(self) -> dict[str, Any] | None:
         from pyarrow import parquet

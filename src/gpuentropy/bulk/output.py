@@ -2,18 +2,20 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
 from .formats import beside, table_file
+from .names import Keys, spelled
+from .readers import ReadError
 from .records import Record
 from .request import Request, difference
-from .sources import Source
 from .stores import JOURNAL_FORMAT, Journal
-from .summary import Summary
+from .summary import Summary, windows_of
 from .tables import Layout
 from .update import TABLE_FORMAT, import_table
 
@@ -24,7 +26,8 @@ class Output:
         self.path = self.name.resolve()
         self.table = table_file(self.path, self.name.suffix)
         self.overwrite, self.update = overwrite, update
-        self._journal_path = beside(self.path, ".partial")
+        self.keys = Keys(self.path.parent)
+        self._journal_path, self._keeps_journal = beside(self.path, ".partial"), True
         if overwrite and update:
             raise ValueError("overwrite replaces a table and update keeps it; choose one")
         if not self.path.parent.is_dir():
@@ -41,31 +44,32 @@ class Output:
 
     @contextmanager
     def journal(self, request: Request) -> Iterator[Journal]:
-        """This output's journal. It outlives the block only if a failed run can be resumed."""
+        """This output's journal. It outlives the block only if it has values that no table has."""
         with self._explained():
-            journal, keep = self._open_journal(), True
+            journal, self._keeps_journal = self._open_journal(), True
             try:
                 self._adopt(journal, {"version": __version__, "options": request.described})
                 try:
                     yield journal
-                    keep = False
                 except BaseException as error:
                     with suppress(sqlite3.Error):
-                        keep = journal.holds_results()
-                    if keep:
+                        self._keeps_journal = journal.holds_results()
+                    if self._keeps_journal:
+                        if isinstance(error, ReadError):
+                            error.add_note(self._holdings(journal, journal.records()))
                         error.add_note("run it again to resume")
                     raise
             finally:
                 journal.close()
-                if not keep:
+                if not self._keeps_journal:
                     self._journal_path.unlink(missing_ok=True)
 
-    def kept_rows(self, journal: Journal, request: Request, sources: Sequence[Source]) -> list[str]:
-        """If this is an update, copy the table into the journal and give its sources' keys."""
+    def kept_rows(self, journal: Journal, request: Request) -> list[Record]:
+        """If this is an update, copy the table into the journal and give its records."""
         if not (self.update and self.path.exists()):
             return []
         try:
-            return import_table(self.table, journal, request, sources)
+            return import_table(self.table, journal, request, self.keys)
         except ValueError as error:
             raise ValueError(
                 f"{self.name} cannot be updated: {error}; "
@@ -81,6 +85,7 @@ class Output:
             "format": TABLE_FORMAT,
             "version": __version__,
             "options": request.described,
+            "folder": spelled(self.path.parent),
             "backend": summary.backend,
             "sources": [record.to_json() for record in records],
             "failed": summary.failed,
@@ -92,6 +97,24 @@ class Output:
         except OSError as error:
             raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
 
+    def release(self, journal: Journal, waiting: Sequence[Record]) -> str | None:
+        """After `publish`, let go of all but the `waiting` values, and say what those are."""
+        self._keeps_journal = bool(waiting)
+        if not waiting:
+            return None
+        journal.keep_only({record.id for record in waiting})
+        journal.commit()
+        return (
+            f"{self._holdings(journal, waiting)}, which the table lacks; "
+            "give those sources with update (--update) to add them, or delete it"
+        )
+
+    def _holdings(self, journal: Journal, records: Iterable[Record]) -> str:
+        windows = Counter[str]()
+        for record in records:
+            windows[record.source] += sum(journal.done(record))
+        return f"{self.name}.partial keeps {windows_of(windows)}"
+
     def _open_journal(self) -> Journal:
         try:
             return Journal(self._journal_path)
@@ -102,17 +125,17 @@ class Output:
         return Journal(self._journal_path)
 
     def _adopt(self, journal: Journal, about: dict[str, Any]) -> None:
-        """Carry on from the journal only if this run would have written the same."""
+        """Carry on from the journal only if this run has the same options."""
         if journal.format != JOURNAL_FORMAT:
             raise ValueError(
                 f"{self.name}.partial is from a later gpuentropy; finish it with that, or delete it"
             )
         earlier = journal.about()
-        if earlier == about:
-            return
-        if earlier and journal.holds_results() and not self.overwrite:
+        if earlier and journal.holds_results():
             change = difference(earlier["options"], about["options"])
-            if change:  # if only the version differs, the same command should simply work
+            if not change:
+                return
+            if not self.overwrite:
                 raise ValueError(
                     f"{self.name}.partial holds an unfinished run with other options ({change}); "
                     "repeat those to resume it, or delete it to start again"

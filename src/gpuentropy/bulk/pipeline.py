@@ -46,6 +46,7 @@ class Pipeline:
                     self._take(happened, values)
                     self.store.checkpoint()
                     progress.advance(len(values))
+        self.store.commit()
         self.summary.backend = self.engine.description
         self.summary.computed = sum(self._computed.values())
 
@@ -82,10 +83,10 @@ class Pipeline:
                     if not (defined or np.isfinite(rows).all()):
                         record.undefined += count_causes(self.request.work, windows, rows)
                         self.store.note_undefined(record)
-                case Failed(source, message):
-                    self.records.pop(source.key, None)
+                case Failed(source, message, out_of_reach):
+                    if (opened := self.records.pop(source.key, None)) and not out_of_reach:
+                        self.store.drop(opened.id)
                     self._computed.pop(source.key, None)
-                    self.store.drop(source.key)
                     self.summary.failed[source.name] = message
 
 

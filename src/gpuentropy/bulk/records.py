@@ -1,5 +1,6 @@
 """What is known about each source in a table. Records are stored, as JSON; see docs/extract.md."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -32,6 +33,9 @@ class Record:
     left_out: dict[str, str]  # channel -> why
     rate_replaced: bool = False  # by `fs`
     undefined: Counter[str] = field(default_factory=Counter)  # cause -> windows
+    # What a store files the values under. The key would not do, because a file may move, and a
+    # changed file's old values stay until the new ones are whole.
+    id: str = field(default_factory=lambda: os.urandom(12).hex())
 
     @property
     def rows(self) -> int:
@@ -39,7 +43,7 @@ class Record:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "id"},
             "fingerprint": self.fingerprint and self.fingerprint._asdict(),
             "tracks": [track._asdict() for track in self.tracks],
         }
@@ -61,3 +65,8 @@ class Block(NamedTuple):
     track: int
     first: int  # counting windows
     rows: np.ndarray
+
+    @property
+    def floats(self) -> memoryview:
+        """The values as they are stored: little-endian float64, window by window."""
+        return np.ascontiguousarray(self.rows, "<f8").data

@@ -4,8 +4,7 @@ import json
 import math
 import sqlite3
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,7 +13,7 @@ import numpy as np
 from .records import Block, Record
 
 JOURNAL_FORMAT = 1
-JOURNAL_SCHEMA = (
+JOURNAL_SCHEMA = (  # `key` is a record's id
     "CREATE TABLE run (about TEXT)",
     "CREATE TABLE sources (key TEXT PRIMARY KEY, record TEXT, undefined TEXT)",
     "CREATE TABLE blocks (key TEXT, track INTEGER, first INTEGER, count INTEGER, floats BLOB,"
@@ -28,8 +27,9 @@ class Store(Protocol):
     def begin(self, record: Record) -> None: ...
     def add(self, block: Block) -> None: ...
     def note_undefined(self, record: Record) -> None: ...
-    def drop(self, key: str) -> None: ...
+    def drop(self, record_id: str) -> None: ...
     def checkpoint(self) -> None: ...
+    def commit(self) -> None: ...
 
 
 class Memory:
@@ -37,23 +37,26 @@ class Memory:
         self._blocks: dict[str, list[Block]] = {}
 
     def begin(self, record: Record) -> None:
-        self._blocks[record.key] = []
+        self._blocks[record.id] = []
 
     def add(self, block: Block) -> None:
-        self._blocks[block.record.key].append(block)
+        self._blocks[block.record.id].append(block)
 
     def note_undefined(self, record: Record) -> None:
         pass
 
-    def drop(self, key: str) -> None:
-        self._blocks.pop(key, None)
+    def drop(self, record_id: str) -> None:
+        self._blocks.pop(record_id, None)
 
     def checkpoint(self) -> None:
         pass
 
+    def commit(self) -> None:
+        pass
+
     def blocks(self, record: Record) -> Iterator[Block]:
         """Only once: they are let go, to make room for the table."""
-        blocks = self._blocks.pop(record.key)
+        blocks = self._blocks.pop(record.id)
         return iter(sorted(blocks, key=lambda block: (block.track, block.first)))
 
 
@@ -88,35 +91,41 @@ class Journal:
             self._execute(f"DELETE FROM {table}")
         self._execute("INSERT INTO run VALUES (?)", [json.dumps(about)])
 
-    def records(self) -> dict[str, Record]:
-        records = {}
-        for key, record, undefined in self._execute("SELECT * FROM sources"):
-            records[key] = Record.from_json(json.loads(record))
-            records[key].undefined = Counter(json.loads(undefined))
-        return records
+    def records(self, besides: Container[str] = ()) -> Iterator[Record]:
+        """Those with values that a run could use, but for the ids `besides`."""
+        query = "SELECT * FROM sources WHERE key IN (SELECT key FROM blocks) ORDER BY rowid"
+        for record_id, stored, undefined in self._execute(query).fetchall():
+            if record_id not in besides:
+                changes = {"id": record_id, "undefined": json.loads(undefined)}
+                if (record := Record.from_json(json.loads(stored) | changes)).fingerprint:
+                    yield record
 
     def done(self, record: Record) -> list[int]:
         """How many windows of each track are here. They are always its first ones."""
         query = "SELECT track, SUM(count) FROM blocks WHERE key = ? GROUP BY track"
-        counts = dict(self._execute(query, [record.key]))
+        counts = dict(self._execute(query, [record.id]))
         return [counts.get(track, 0) for track in range(len(record.tracks))]
 
     def begin(self, record: Record) -> None:
-        row = [record.key, json.dumps(record.to_json()), json.dumps(record.undefined)]
+        row = [record.id, json.dumps(record.to_json()), json.dumps(record.undefined)]
         self._execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
 
     def add(self, block: Block) -> None:
-        floats = np.ascontiguousarray(block.rows, "<f8").data
-        row = [block.record.key, block.track, block.first, len(block.rows), floats]
+        row = [block.record.id, block.track, block.first, len(block.rows), block.floats]
         self._execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", row)
 
     def note_undefined(self, record: Record) -> None:
-        row = [json.dumps(record.undefined), record.key]
+        row = [json.dumps(record.undefined), record.id]
         self._execute("UPDATE sources SET undefined = ? WHERE key = ?", row)
 
-    def drop(self, key: str) -> None:
+    def drop(self, record_id: str) -> None:
         for table in ("sources", "blocks"):
-            self._execute(f"DELETE FROM {table} WHERE key = ?", [key])
+            self._execute(f"DELETE FROM {table} WHERE key = ?", [record_id])
+
+    def keep_only(self, record_ids: Container[str]) -> None:
+        for (record_id,) in self._execute("SELECT key FROM sources").fetchall():
+            if record_id not in record_ids:
+                self.drop(record_id)
 
     def checkpoint(self) -> None:
         """Commit, unless the last commit was too recent."""
@@ -129,16 +138,13 @@ class Journal:
 
     def blocks(self, record: Record) -> Iterator[Block]:
         query = "SELECT track, first, count, floats FROM blocks WHERE key = ? ORDER BY track, first"
-        for track, first, count, floats in self._execute(query, [record.key]):
+        for track, first, count, floats in self._execute(query, [record.id]):
             yield Block(record, track, first, np.frombuffer(floats, "<f8").reshape(count, -1))
 
     def holds_results(self) -> bool:
         """Whether another run could use anything that has been committed."""
         self._database.rollback()
-        if not self._stored_format():
-            return False
-        query = "SELECT record FROM sources WHERE key IN (SELECT key FROM blocks)"
-        return any(json.loads(record)["fingerprint"] for (record,) in self._execute(query))
+        return bool(self._stored_format()) and any(self.records())
 
     def close(self) -> None:
         self._database.close()

@@ -17,7 +17,8 @@ class Summary:
     computed: int = 0  # windows, in this run
     seconds: float = 0.0
     failed: dict[str, str] = field(default_factory=dict)  # source -> message
-    tables: Sequence[str] = ()  # of features, passed over among the sources
+    passed_over: dict[str, str] = field(default_factory=dict)  # file -> what it was taken for
+    waiting: str | None = None  # a message, if the journal keeps values that the table lacks
 
     @property
     def undefined(self) -> dict[str, int]:
@@ -31,7 +32,7 @@ class Summary:
         return {name: why for record in self.records for name, why in record.left_out.items()}
 
     def lines(self) -> list[str]:
-        """All but the failures, which are reported in any case."""
+        """All but `failed` and `waiting`, which are reported in any case."""
         rows = sum(record.rows for record in self.records)
         lines = [f"{_some(rows, 'window')} from {_some(len(self.records), 'source')}"]
         if self.computed < rows:
@@ -40,14 +41,20 @@ class Summary:
             lines.append(f"computed in {self.seconds:.1f} s by {self.backend}")
         if left_out := self.left_out:
             lines.append(f"left out: {_listed([f'{n} ({why})' for n, why in left_out.items()])}")
-        if self.tables:
-            lines.append(f"passed over as feature tables: {_listed(self.tables)}")
+        for kind, count in Counter(self.passed_over.values()).items():
+            names = [name for name, taken_for in self.passed_over.items() if taken_for == kind]
+            lines.append(f"passed over as {kind} ({count:,}): {_listed(names)}")
         if replaced := [record.source for record in self.records if record.rate_replaced]:
             lines.append(f"fs replaced a different rate in: {_listed(replaced)}")
         if undefined := self.undefined:
             lines.append(f"undefined values in {_some(sum(undefined.values()), 'window')}:")
             lines += [f"  {count:,} {CAUSES[cause]}" for cause, count in undefined.items()]
         return lines
+
+
+def windows_of(counts: Counter[str]) -> str:
+    """From source -> windows."""
+    return f"{_some(counts.total(), 'window')} of {_listed(list(counts))}"
 
 
 def _some(count: int, thing: str) -> str:

@@ -1,14 +1,16 @@
 """Taking a finished table's rows back, so that only new and changed files are computed."""
 
+import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from os.path import lexists
 
 import numpy as np
+import pyarrow as pa
 
 from .formats import TableFile
+from .names import Keys, unspelled
 from .records import Block, Record
 from .request import Request, difference
-from .sources import Source
 from .stores import Journal
 from .tables import Layout
 
@@ -16,10 +18,8 @@ TABLE_FORMAT = 1
 EDITED = "it has been edited, or has no record of the options and files that made it"
 
 
-def import_table(
-    table: TableFile, journal: Journal, request: Request, sources: Sequence[Source]
-) -> list[str]:
-    """Copy into the journal the rows that still hold. Returns the keys of the table's sources."""
+def import_table(table: TableFile, journal: Journal, request: Request, keys: Keys) -> list[Record]:
+    """Copy the table's rows into the journal, and give their records."""
     about = table.about()
     if about is None:
         raise ValueError(EDITED)
@@ -29,38 +29,28 @@ def import_table(
         raise ValueError(change)
 
     records = [Record.from_json(stored) for stored in about["sources"]]
-    now = _counterparts(records, sources)
-    kept = {}
+    # A stopped update left its own copy of them.
+    in_table = {(record.source, record.fingerprint) for record in records}
+    stopped = journal.records()
+    journal.keep_only({r.id for r in stopped if (r.source, r.fingerprint) not in in_table})
+    if "folder" in about and (folder := unspelled(about["folder"])) != keys.folder:
+        _follow_move(records, Keys(folder), keys)
     for record in records:
-        source = now.get(record.key)
-        # A listed file that has gone since, or cannot be opened, is not known to have changed.
-        if source is None or source.fingerprint() in (record.fingerprint, None):
-            kept[record.key] = replace(record, key=source.key if source else record.key)
-            journal.drop(kept[record.key].key)
-            journal.begin(kept[record.key])
-        elif source.key != record.key:
-            journal.drop(record.key)
+        journal.begin(record)
+    checksum = 0
     for block in _blocks(table, Layout(request.columns, records), records):
-        if block.record.key in kept:
-            journal.add(block._replace(record=kept[block.record.key]))
-    return [now[record.key].key if record.key in now else record.key for record in records]
+        journal.add(block)
+        checksum = zlib.crc32(block.floats, checksum)
+    if about.get("crc32", checksum) != checksum:  # a CSV file is checked whole, when it is opened
+        raise ValueError(EDITED)
+    return records
 
 
-def _counterparts(records: Sequence[Record], sources: Sequence[Source]) -> dict[str, Source]:
-    """For each record's key, the source that is the same file, perhaps after a move."""
-    by_key = {source.key: source for source in sources}
-    found = {record.key: by_key.pop(record.key) for record in records if record.key in by_key}
-    by_name = {source.name: source for source in by_key.values()}
+def _follow_move(records: Sequence[Record], before: Keys, now: Keys) -> None:
+    """The table has moved, so the files that stayed behind have other keys."""
     for record in records:
-        if record.key not in found and (source := by_name.get(record.source)):
-            before, after = record.fingerprint, source.fingerprint()
-            if not (before and after and (before.size, before.crc32) == (after.size, after.crc32)):
-                raise ValueError(
-                    f"its rows for {source.name} are from another file of that name; "
-                    "give the files by paths that tell them apart"
-                )
-            found[record.key] = source
-    return found
+        if not lexists(now.path(record.key)) and lexists(path := before.path(record.key)):
+            record.key = now.of(path)
 
 
 def _blocks(table: TableFile, layout: Layout, records: Sequence[Record]) -> Iterator[Block]:
@@ -69,7 +59,7 @@ def _blocks(table: TableFile, layout: Layout, records: Sequence[Record]) -> Iter
     left = rows = 0
     for batch in table.read(layout.schema):
         rows += len(batch)
-        if batch.schema.names != layout.schema.names:
+        if batch.schema != layout.schema:
             raise ValueError(EDITED)
         columns = [batch[name].to_numpy(zero_copy_only=False) for name in layout.columns]
         values, blocks = np.stack(columns, axis=1), []
@@ -81,8 +71,14 @@ def _blocks(table: TableFile, layout: Layout, records: Sequence[Record]) -> Iter
                 left = record.tracks[index].rows
             blocks.append(Block(record, index, record.tracks[index].rows - left, values[:left]))
             values, left = values[left:], max(left - len(values), 0)
-        if blocks and layout.keys(blocks, table.as_written)[:3] != batch.columns[:3]:
+        if blocks and not all(map(_is_same, layout.keys(blocks, table.as_written), batch.columns)):
             raise ValueError(EDITED)
         yield from blocks
     if rows != sum(record.rows for record in records):
         raise ValueError(EDITED)
+
+
+def _is_same(expected: pa.Array, found: pa.Array) -> bool:
+    if expected.type == pa.float64():  # times, which are NaN where the rate is unknown
+        return np.array_equal(expected, found, equal_nan=True)
+    return expected == found

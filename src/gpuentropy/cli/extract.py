@@ -105,14 +105,14 @@ def run(arguments: argparse.Namespace) -> int:
                 write_csv(sys.stdout.buffer, *extraction.to_memory(arguments.sources))
                 sys.stdout.flush()
         except NothingExtracted as error:
-            _complain(str(error).splitlines())
+            _complain([*str(error).splitlines(), *getattr(error, "__notes__", [])])
             return 1
 
     summary = extraction.summary
     if not arguments.quiet:
         prefix = f"{output.name}: " if output else ""
         print(prefix + "\n".join(summary.lines()), file=sys.stderr)
-    _complain(summary.failed.values())
+    _complain(filter(None, [*summary.failed.values(), summary.waiting]))
     return 1 if summary.failed else 0
 
 

@@ -1,0 +1,52 @@
+"""What a file is called in a table and its description."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+ESCAPE = re.compile(r"\\x([89a-f][0-9a-f]|5c)")  # of a byte that is not text, or of a backslash
+
+
+def printable(text: str) -> str:
+    """A file's name may hold bytes that are not text."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def spelled(path: str | os.PathLike) -> str:
+    r"""A printable path that no other path shares.
+
+    >>> print(spelled("\udcff.npy"), spelled(r"\xff.npy"))
+    \xff.npy \x5cxff.npy
+    """
+    text = os.fspath(path)
+    if os.sep != "\\":  # on Windows a backslash separates folders, and names are always text
+        text = ESCAPE.sub(r"\\x5cx\1", text)
+    return printable(text)
+
+
+def unspelled(text: str) -> Path:
+    raw = re.sub(ESCAPE.pattern.encode(), lambda byte: bytes([int(byte[1], 16)]), text.encode())
+    return Path(raw.decode(errors="surrogateescape"))
+
+
+class Keys:
+    """A file's key is its path from a table's resolved `folder`, however the user gave it."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self._prefix = cache(self._from_table)
+
+    def of(self, path: Path) -> str:
+        """A link to a file has a key of its own, since its name may label the recording."""
+        folder, name = os.path.split(path)  # as text, which is quicker with thousands of files
+        return spelled(self._prefix(folder) + name)
+
+    def path(self, key: str) -> Path:
+        return (self.folder or Path()) / unspelled(key)
+
+    def _from_table(self, given: str) -> str:
+        folder = Path(os.path.realpath(given))  # Path.resolve would raise on a loop of links
+        if self.folder and self.folder.anchor == folder.anchor:
+            folder = Path(os.path.relpath(folder, self.folder))
+        return (folder / "name").as_posix().removesuffix("name")  # "" or a final slash
