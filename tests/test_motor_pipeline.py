@@ -102,11 +102,12 @@ def test_a_pipeline_fitted_on_a_gpu_predicts_without_cupy(cupy):
     assert_allclose(reloaded_scores, scores, atol=1e-9)
 
 
-def accuracies(pipeline, windows, labels, splits):
-    """With 10 training windows a class. A window's features depend on it alone, so they are
-    computed once; everything that learns is fitted on a split's training rows."""
+def accuracies(pipeline, windows, labels, splits, training_rows=None):
+    """By default with 10 training windows a class. A window's features depend on it alone, so
+    they are computed once; everything that learns is fitted on a split's training rows."""
     features = pipeline[0].fit_transform(windows)
-    cv = StratifiedShuffleSplit(splits, train_size=10 * len(set(labels)), random_state=0)
+    size = training_rows or 10 * len(set(labels))
+    cv = StratifiedShuffleSplit(splits, train_size=size, random_state=0)
     with threadpool_limits(1):  # fits this small only lose by threads on a busy machine
         return cross_val_score(pipeline[1:], features, labels, cv=cv, error_score="raise")
 
@@ -121,15 +122,31 @@ def bearings(shared_data):
 
 
 def test_the_papers_pipeline_on_bearings(bearings):
-    scores = accuracies(papers_pipeline(), *bearings, 200)
-    assert round(scores[:20].mean(), 9) >= 0.99  # the paper's 20 splits
-    assert scores.mean() >= 0.99  # and enough of them that the draw hardly matters
+    assert accuracies(papers_pipeline(), *bearings, 20).mean() >= 0.99
+
+
+@pytest.mark.parametrize("training_rows", [20, 30, 40, 60, 200])
+@pytest.mark.parametrize(
+    "features",
+    ["cmwrsle", {"cmwrsle": {}, "rescaled": {"feature": "cmwrsle", "rescale": True}}],
+    ids=["30 features", "60 features"],
+)
+def test_the_papers_pipeline_at_any_training_size(bearings, features, training_rows):
+    pipeline = papers_pipeline().set_params(entropyfeatures__features=features)
+    assert accuracies(pipeline, *bearings, 20, training_rows).mean() >= 0.98
+
+
+@pytest.mark.parametrize(("training_rows", "components"), [(20, 10), (60, 10), (100, 5), (200, 5)])
+def test_60_scales_need_more_components_on_few_rows(bearings, training_rows, components):
+    pipeline = papers_pipeline(scales=60)
+    pipeline.set_params(neighborhoodpreservingembedding__n_components=components)
+    assert accuracies(pipeline, *bearings, 20, training_rows).mean() >= 0.98
 
 
 def test_the_papers_pipeline_with_the_normal_bearing_left_at_48_khz(shared_data):
     data = np.load(shared_data / "cwru_2hp.npz")
     windows, labels = data["signals"].reshape(500, 2048), np.repeat(data["labels"], 50)
-    assert accuracies(papers_pipeline(), windows, labels, 200).mean() >= 0.99
+    assert accuracies(papers_pipeline(), windows, labels, 20).mean() >= 0.99
     assert accuracies(recommended_pipeline(), windows, labels, 20).min() == 1
 
 

@@ -12,7 +12,7 @@ from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..backends.arrays import masked_to_nan
-from ..checks import flag, positive, whole
+from ..checks import flag, one_of, positive, whole
 
 BATCH_VALUES = 2**20
 
@@ -23,8 +23,9 @@ class NeighborhoodPreservingEmbedding(
     """The linear projection in which each row is still best rebuilt from its neighbours.
 
     W holds the weights that rebuild each row from its nearest neighbours, and
-    M = (I − W)ᵀ(I − W). The components are the solutions of XᵀMXa = λXᵀXa with the smallest λ,
-    scaled so that |Xa| = 1. Unlike locally linear embedding, this applies to unseen rows as it is.
+    M = (I − W)ᵀ(I − W). The components are the solutions of (XᵀMX + ρI)a = λXᵀXa with the
+    smallest λ, scaled so that |Xa| = 1. Unlike locally linear embedding, this applies to unseen
+    rows as it is.
 
     Copies of a row count once, and constant columns are ignored. Either is rebuilt without error,
     and so would decide the projection while saying nothing about the data.
@@ -38,8 +39,10 @@ class NeighborhoodPreservingEmbedding(
     reg
         Added to the diagonal of each neighbourhood's Gram matrix, as a fraction of its trace.
     ridge
-        Added to the diagonal of XᵀMX, as a fraction of the mean diagonal of XᵀX. About 0.01 keeps
-        the components away from directions that few training rows happen to leave empty.
+        Sets ρ, which keeps the components away from directions that only the training rows happen
+        to rebuild well. "auto" is the sampling error of XᵀMX, whose share falls as rows are added.
+        A number is a fraction of the mean diagonal of XᵀX. The paper has 0, which fails unless
+        there are several times as many rows as columns.
     center
         Whether to remove each column's mean. The paper does not.
 
@@ -65,7 +68,7 @@ class NeighborhoodPreservingEmbedding(
         *,
         n_neighbors: int = 5,
         reg: float = 1e-3,
-        ridge: float = 0.0,
+        ridge: float | str = "auto",
         center: bool = False,
     ) -> None:
         self.n_components = n_components
@@ -78,8 +81,7 @@ class NeighborhoodPreservingEmbedding(
         """Find the projection of X, (rows, features). y is ignored."""
         wanted = whole("n_components", self.n_components)
         neighbors, reg = whole("n_neighbors", self.n_neighbors), positive("reg", self.reg)
-        ridge = 0.0 if self.ridge == 0 else positive("ridge, unless 0,", self.ridge)
-        center = flag("center", self.center)
+        ridge, center = _checked_ridge(self.ridge), flag("center", self.center)
 
         X = validate_data(self, masked_to_nan(X), dtype=np.float64, ensure_min_samples=2)
         # Sorted as well as distinct, so the rows' order cannot settle ties between neighbours.
@@ -118,6 +120,12 @@ class NeighborhoodPreservingEmbedding(
         return len(self.components_)
 
 
+def _checked_ridge(ridge: Any) -> float | str:
+    if isinstance(ridge, str):
+        return one_of("ridge, unless a number,", ridge, ["auto"])
+    return 0.0 if ridge == 0 else positive("ridge, unless 0,", ridge)
+
+
 def _reconstruction_weights(rows: np.ndarray, neighbors: int, reg: float) -> csr_array:
     """W, sparse: row i holds the weights, summing to 1, that best rebuild it from its nearest."""
     # The search expands |a − b|² into products, which an offset would swamp.
@@ -140,7 +148,7 @@ def _reconstruction_weights(rows: np.ndarray, neighbors: int, reg: float) -> csr
 
 
 def _best_preserved(
-    rows: np.ndarray, weights: csr_array, ridge: float, center: bool
+    rows: np.ndarray, weights: csr_array, ridge: float | str, center: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The eigenvalues, rising, and a row for each eigenvector."""
     # Measured before centring, whose rounding errors are as large as the offset's.
@@ -153,9 +161,26 @@ def _best_preserved(
     rank = max(1, int(np.count_nonzero(spreads > rounding)))
     whitened, spreads, axes = whitened[:, :rank], spreads[:rank], axes[:rank]
 
+    errors = whitened - weights @ whitened
+    if ridge == "auto":
+        penalty = _sampling_error(errors * spreads)
+    else:
+        penalty = ridge * np.sum(spreads**2) / rows.shape[1]
+
     # The left side is then AᵀA for this A, whose SVD keeps twice the digits that forming it would.
-    penalty = np.sqrt(ridge * np.sum(spreads**2) / rows.shape[1]) / spreads
-    errors = np.vstack([whitened - weights @ whitened, np.diag(penalty)])
-    _, roots, rotation = np.linalg.svd(np.linalg.qr(errors, mode="r"))
+    penalised = np.vstack([errors, np.diag(np.sqrt(penalty) / spreads)])
+    _, roots, rotation = np.linalg.svd(np.linalg.qr(penalised, mode="r"))
     _, directions = svd_flip(None, (rotation[::-1] / spreads) @ axes, u_based_decision=False)
     return roots[::-1] ** 2, directions
+
+
+def _sampling_error(errors: np.ndarray) -> float:
+    """About the most that chance moves EᵀE in any direction, for the errors E, (rows, columns).
+
+    Adding this to the diagonal judges each direction by how large its error may really be, so that
+    none wins by luck. For white noise in D columns and n rows, chance raises the variance in the
+    worst direction by the factor (1 + √(D/n))², the edge of the Marchenko-Pastur law. For other
+    noise, D is the total variance divided by that of the widest direction.
+    """
+    widest, mean_square = np.linalg.norm(errors, 2) ** 2, np.sum(errors**2) / len(errors)
+    return float(2 * np.sqrt(widest * mean_square) + mean_square)
