@@ -60,6 +60,14 @@ def test_a_dead_sensor_is_no_alarm_and_spoils_nothing_later(warning, fault):
     assert np.flatnonzero(warning.watch(signal).alarms).tolist() == [17]
 
 
+@pytest.mark.parametrize("fault", [np.nan, np.inf, 0.1])
+def test_a_stage_that_is_lost_to_a_dead_sensor_is_refused(fault):
+    signal, stages = bursts(), np.repeat(["normal", "inception"], 100)
+    signal[100:] = fault
+    with pytest.raises(ValueError, match=r"'inception' has nothing to learn from.*gap"):
+        StallWarning(rms, window=10, hop=10).fit([signal], [stages])
+
+
 def test_bad_use_is_refused():
     untrained, stages = StallWarning(rms, window=10, hop=10), ["normal", "worn"] * 100
     with pytest.raises(ValueError, match="call fit first"):

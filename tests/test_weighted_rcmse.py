@@ -161,10 +161,55 @@ def test_a_gap_spoils_only_its_own_window(windows, gap, small_forest):
     assert len(caught) == 1
 
 
-def test_padding_that_leaves_one_class_is_explained(windows):
+def test_padding_teaches_what_the_unpadded_recordings_do(windows, small_forest):
+    estimator(scales=1).fit([*windows[:6], *windows[6:, :300]], LABELS)
+    expected = small_forest.last_rows[0]
     windows[6:, 300:] = np.nan
-    with pytest.raises(ValueError, match=r"6 of 12 recordings.*without padding"):
-        estimator().fit(windows, LABELS)
+    estimator(scales=1).fit(windows, LABELS)
+    np.testing.assert_allclose(small_forest.last_rows[0], expected, rtol=1e-9)
+
+
+def test_only_the_blocks_that_touch_a_gap_are_skipped(windows, small_forest):
+    windows[0, 3:5] = np.inf, -np.inf
+    windows[1, 1::2] = np.nan  # every block of two touches one
+    estimator(scales=[2]).fit(windows, LABELS)
+    coarse = ge.coarse_grain(np.where(np.isfinite(windows), windows, np.nan), 2).reshape(24, -1)
+    kept = [series[np.isfinite(series)] for series in np.delete(coarse, [2, 3], axis=0)]
+    expected = [ge.multiscale_statistics(series, scales=1)[0] for series in kept]
+    np.testing.assert_allclose(small_forest.last_rows[0], expected, rtol=1e-9)
+
+
+@pytest.fixture
+def three_classes():
+    """Only the loud class makes RMS matter; the others differ in shape."""
+    X = np.random.default_rng(0).normal(size=(9, 600))
+    X[3:6] = X[3:6] ** 3 / np.std(X[3:6] ** 3, axis=1, keepdims=True)
+    X[6:] *= 9
+    return X, np.repeat(["smooth", "spiky", "loud"], 3)
+
+
+@pytest.mark.parametrize("gap", [np.nan, np.inf, np.ma.masked])
+def test_a_class_with_a_gap_in_every_recording_still_counts(three_classes, gap):
+    X, y = three_classes
+    expected = estimator(scales=3).fit(X, y).weights_
+    assert estimator(scales=3).fit(X[:6], y[:6]).weights_ != expected
+    spoilt = np.ma.masked_array(X)
+    spoilt[6:, 5] = gap
+    assert estimator(scales=3).fit(spoilt, y).weights_ == expected
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda x: x * np.nan, "none of its 3 recordings has 2 blocks without a NaN"),
+        (lambda x: np.where(np.arange(600) % 2, x, np.inf), "at scale 2, none of its 3"),
+        (lambda x: x[:, :4], "scale 2 needs 5 samples, but its longest recording has 4"),
+    ],
+)
+def test_a_class_with_nothing_to_learn_from_is_refused(three_classes, spoil, cause):
+    X, y = three_classes
+    with pytest.raises(ValueError, match=f"the class loud has nothing to learn from: .*{cause}"):
+        estimator(scales=[2, 3]).fit([*X[:6], *spoil(X[6:])], y)
 
 
 @pytest.mark.parametrize("seed", range(3))

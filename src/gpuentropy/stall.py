@@ -74,10 +74,15 @@ class StallWarning:
         labels = np.concatenate([stage[self._ends(stage)] for stage in stages]).astype(str)
         usable = np.isin(labels, LEARNT_STAGES) & np.isfinite(logs).any(axis=1)
         for name in LEARNT_STAGES:
+            if name not in labels:
+                raise ValueError(
+                    f"no window ends in the stage {name!r}; "
+                    f"the windows' stages are {np.unique(labels).tolist()}"
+                )
             if name not in labels[usable]:
                 raise ValueError(
-                    f"no window with a defined feature ends in the stage {name!r}; "
-                    f"the windows' stages are {np.unique(labels).tolist()}"
+                    f"the stage {name!r} has nothing to learn from: the feature is undefined or 0 "
+                    "in all its windows, as it is for a gap or a constant signal"
                 )
         self.classifier_ = make_pipeline(
             SimpleImputer(strategy="median", keep_empty_features=True),

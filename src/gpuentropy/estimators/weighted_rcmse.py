@@ -18,7 +18,7 @@ from ..measures.multiscale import choose_scales
 from ..measures.statistics import STATISTICS
 from ..ragged import as_recordings, is_ragged, map_recordings
 from .coarse_statistics import coarse_length, coarse_statistics
-from .out_of_bag import OutOfBagSelector, class_numbers
+from .out_of_bag import OutOfBagSelector
 from .undefined import undefined_to_nan
 
 
@@ -30,7 +30,8 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
     `transform` gives `wrcmse` with the importances of the selected ones as weights.
 
     Undefined values become NaN, with one warning that gives the cause. So do the scales that a
-    recording is too short for. `fit` leaves out recordings that have a gap.
+    recording is too short for. `fit` skips the blocks that touch a gap, and refuses a class that
+    is left with nothing.
 
     Parameters
     ----------
@@ -91,10 +92,12 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
         one_of("backend", self.backend, BACKENDS)
         most = np.inf if self.max_rows is None else whole("max_rows", self.max_rows, least=100)
         labels = validate_data(self, y=y)
-        recordings, classes = _complete_recordings(self._recordings(X, reset=True), labels)
+        recordings = self._recordings(X, reset=True)
+        if len(labels) != len(recordings):
+            raise ValueError(f"X has {len(recordings)} recordings, but y has {len(labels)} labels")
 
         random = check_random_state(self.random_state)
-        table = coarse_statistics(recordings, classes, np.unique(self._scales()), most, random)
+        table = coarse_statistics(recordings, labels, np.unique(self._scales()), most, random)
         selector = OutOfBagSelector(
             threshold=self.threshold,
             n_features=self.n_features,
@@ -155,23 +158,6 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
         tags.target_tags.required = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _complete_recordings(
-    recordings: list[np.ndarray], labels: np.ndarray
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Those that have no gap, and their classes."""
-    if len(labels) != len(recordings):
-        raise ValueError(f"X has {len(recordings)} recordings, but y has {len(labels)} labels")
-    classes = class_numbers(labels)
-    complete = np.array([np.isfinite(recording).all() for recording in recordings])
-    if len(np.unique(classes[complete])) < 2:
-        raise ValueError(
-            f"{np.count_nonzero(~complete)} of {len(recordings)} recordings have a NaN, "
-            "infinite or masked sample, which leaves fewer than two classes to learn from. "
-            "Pass recordings of different lengths as a list, without padding"
-        )
-    return [recordings[place] for place in np.flatnonzero(complete)], classes[complete]
 
 
 def _by_statistic(values: np.ndarray) -> dict[str, float]:
