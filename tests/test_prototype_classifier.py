@@ -3,8 +3,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.pipeline import make_pipeline
 
 from gpuentropy.estimators import HierarchicalPrototypeClassifier as Classifier
+from gpuentropy.estimators import OutOfBagSelector
 from gpuentropy.estimators.prototypes import search as prototype_search
 
 both_searches = pytest.mark.parametrize("search", ["exhaustive", "top-down"])
@@ -140,6 +142,48 @@ def test_only_direction_matters(size, search):
     assert_allclose(model.fit(X * size, y).decision_function(X * size), expected, atol=1e-12)
 
 
+@pytest.mark.parametrize(
+    "X",
+    [
+        [[1], [2], [8], [9]],
+        [[-1], [1], [8], [9]],
+        [[0, 0], [1, 2], [8, 16], [9, 18]],
+        np.outer([1, 2, 8, 9], [0.1, -0.7, 0.3]),
+        np.outer([1, 2, 8, 9], [0.1, -0.7, 0.3]).astype(np.float32),
+        np.zeros((4, 3)),
+    ],
+)
+def test_rows_of_one_direction_are_refused(X):
+    y, message = ["low", "low", "high", "high"], "one direction.*class high from class low"
+    with pytest.raises(ValueError, match=message):
+        Classifier().fit(X, y)
+    model = Classifier().partial_fit(X[:2], y[:2])  # one class so far, which needs no direction
+    with pytest.raises(ValueError, match=message):
+        model.partial_fit(X[2:], y[2:])
+    assert model.classes_.tolist() == ["low"]
+
+
+def test_one_direction_is_enough_for_a_later_batch():
+    model = Classifier().fit([[1, 0], [0, 1]], ["east", "north"])
+    model.partial_fit([[1, 1], [2, 2]], ["east", "north"])
+    assert model.supports_[model.layers_ == 5].sum() == 4
+
+
+def test_classes_that_differ_in_sign_need_only_one_column():
+    model = Classifier().fit([[-1], [-2], [3], [4]], ["down", "down", "up", "up"])
+    assert model.predict([[9], [-9]]).tolist() == ["up", "down"]
+
+
+def test_the_selectors_single_column_is_refused_and_the_advice_works():
+    X, y = np.random.default_rng(0).normal(2, 0.1, (200, 4)), np.arange(200) % 2
+    X[:, 2] += 3 * y
+    pipeline = make_pipeline(OutOfBagSelector(random_state=0), Classifier())
+    with pytest.raises(ValueError, match=r"with 1 feature.*keeps one unless n_features"):
+        pipeline.fit(X[:100], y[:100])
+    pipeline.set_params(outofbagselector__n_features=2).fit(X[:100], y[:100])
+    assert pipeline.score(X[100:], y[100:]) == 1
+
+
 def test_a_masked_value_is_refused_like_nan():
     X, y = clusters(20)
     masked = np.ma.masked_greater(X, 1)
@@ -155,6 +199,8 @@ def test_a_refused_call_leaves_the_model_as_it_was():
     before = model.decision_function(X)
     with pytest.raises(ValueError, match="continuous"):
         model.fit(X[:, :2], X[:, 0])
+    with pytest.raises(ValueError, match="one direction"):
+        model.fit(X[:, :1], y)
     with pytest.raises(ValueError, match="string and number"):
         model.partial_fit(X[:1], ["new"])
     with pytest.raises(ValueError, match="the trees have 5 layers"):

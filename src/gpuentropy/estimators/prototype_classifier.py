@@ -16,6 +16,7 @@ from .prototypes.trees import NONE, grow, unit_rows
 
 SEARCHES = ("exhaustive", "top-down")
 MOST_LAYERS = 50  # the next radii are smaller than a unit vector's rounding error
+SAME_DIRECTION = 2 * np.finfo(np.float32).eps  # what rounding to float32 can put between two
 
 
 class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
@@ -26,6 +27,9 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
     Otherwise it becomes a new prototype. Learning is one pass, so the rows' order matters.
 
     A class scores exp(−|row − prototype|²) for one of its last-layer prototypes.
+
+    Training rows that are all multiples of one row, as those of a single column are, differ in
+    direction only by their sign. They are refused unless that tells the classes apart.
 
     Parameters
     ----------
@@ -103,10 +107,18 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         named = [y] if classes is None else [y, classes]
         labels = unique_labels(*named) if afresh else unique_labels(self.classes_, *named)
-        # Last of the checks, so that a refused call leaves the old trees and their width together.
-        validate_data(self, X, y, reset=afresh, skip_check_array=True)
-        known = 0 if afresh else len(self.prototypes_)
-        self._grow(unit_rows(rows), y, labels, layer_count, known)
+        directions = unit_rows(rows)
+        if afresh:
+            _check_directions(directions, y)
+            # Last of the checks, so that a refused call leaves the old trees and their width.
+            validate_data(self, X, y, skip_check_array=True)
+        else:
+            validate_data(self, X, y, reset=False, skip_check_array=True)
+            leaves, leaf_classes, _ = self._leaves()
+            _check_directions(
+                np.vstack([leaves, directions]), np.append(self.classes_[leaf_classes], y)
+            )
+        self._grow(directions, y, labels, layer_count, 0 if afresh else len(self.prototypes_))
         return self
 
     def _grow(
@@ -149,6 +161,23 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
     def _top_down(self) -> Search:
         families, count = self._families(self.classes_), len(self.classes_)
         return top_down_search(self.prototypes_, self.prototype_classes_, families, count)
+
+
+def _check_directions(directions: np.ndarray, y: np.ndarray) -> None:
+    """Refuse rows that lie on one line through the origin, with two classes on the same side."""
+    line = directions[directions.any(axis=1).argmax()]  # a row of zeros lies on every line
+    sides = np.sign(directions @ line)
+    if np.abs(directions - np.outer(sides, line)).max() > SAME_DIRECTION:
+        return
+    for side in np.unique(sides):
+        if len(alike := np.unique(y[sides == side])) > 1:
+            raise ValueError(
+                f"the rows of X, with {directions.shape[1]} feature(s), all have one direction or "
+                "its opposite. This classifier sees only direction, so it cannot tell class "
+                f"{alike[0]} from class {alike[1]}. Give it several features that are not in "
+                "proportion (OutOfBagSelector keeps one unless n_features is set), or use a "
+                "classifier that sees size, such as KNeighborsClassifier"
+            )
 
 
 def _ancestry(families: np.ndarray, class_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
