@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+import gpuentropy as ge
 from gpuentropy import plot
 
 
@@ -28,6 +29,47 @@ def test_each_class_has_its_mean_and_band(ax, band, reach):
     ]
     heights = ax.collections[0].get_paths()[0].vertices[:, 1]
     assert (heights.min(), heights.max()) == pytest.approx((2 - reach, 6 + reach))
+
+
+@pytest.mark.parametrize(
+    "name", ["mse_{}", "channel0_mse_{}", "r_15_{}", "statistics_{}_rms", "{}"]
+)
+def test_columns_are_drawn_at_the_scales_that_they_name(ax, name):
+    table = pd.DataFrame([[3, 5, 7]], columns=[name.format(scale) for scale in (8, 1, 4)])
+    plot.entropy_by_scale(table, ax=ax)
+    plot.entropy_by_scale(table.iloc[0], ax=ax)
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[1, 5], [4, 7], [8, 3]]] * 2
+
+
+@pytest.mark.parametrize(
+    ("columns", "scales", "drawn"),
+    [
+        ([2, 6], None, [2, 6]),
+        (None, None, [1, 2]),
+        (["fine", "coarse"], None, [1, 2]),
+        (["mse_1", "rcmse_1"], [3, 5], [3, 5]),
+    ],
+)
+def test_other_column_labels(ax, columns, scales, drawn):
+    plot.entropy_by_scale(pd.DataFrame([[1, 2]], columns=columns), scales=scales, ax=ax)
+    assert ax.lines[0].get_xdata().tolist() == drawn
+
+
+@pytest.mark.parametrize("other", ["start", "rcmse_4", "channel1_mse_1"])
+def test_columns_of_two_things_are_not_joined_into_one_curve(ax, other):
+    with pytest.raises(ValueError, match=f"one feature at several scales.*{other}"):
+        plot.entropy_by_scale(pd.DataFrame([[1, 2]], columns=["mse_1", other]), ax=ax)
+
+
+def test_the_librarys_own_results_keep_their_scales(ax):
+    xarray = pytest.importorskip("xarray")
+    x, scales = np.random.default_rng(0).normal(size=(2, 1000)), [1, 4, 8]
+    labelled = ge.mse(xarray.DataArray(x, dims=["series", "time"]), scales=scales)
+    extracted = ge.extract(list(x), {"mse": {"scales": scales}}).filter(like="mse")
+    for values in (labelled, labelled.T, extracted):
+        line = plot.entropy_by_scale(values, ax=ax).lines[-1]
+        assert line.get_xdata().tolist() == scales
+        np.testing.assert_allclose(line.get_ydata(), ge.mse(x, scales=scales).mean(axis=0))
 
 
 def test_one_series_needs_no_labels_or_axes():

@@ -1,5 +1,6 @@
 """Pictures for entropy studies. Each function draws on `ax`, or on new axes, and returns them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,9 +10,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .backends.arrays import on_host
+from .backends.arrays import library, on_host
 from .checks import one_of
 from .measures.multiscale import choose_scales
+
+# Such as 4, mse_4, channel0_mse_4 or multiscale_statistics_4_rms.
+SCALED_NAME = re.compile(r"(?P<before>.*_)?(?P<scale>\d+)(?P<after>_\D*)?")
 
 
 def entropy_by_scale(
@@ -32,7 +36,8 @@ def entropy_by_scale(
     labels
         The class of each series. Classes are drawn in order of first appearance.
     scales
-        The scale of each column; by default 1, 2, 3 and so on.
+        The scale of each column. By default it is read from their names, such as mse_4, or from an
+        xarray's scale coordinate. Columns that name no scale are at 1, 2, 3 and so on.
     band
         "std" for one standard deviation either side, "sem" for one standard error, or None.
 
@@ -43,8 +48,12 @@ def entropy_by_scale(
     >>> [line.get_label() for line in ax.lines]
     ['noise', 'walk']
     """
+    if library(values) == "xarray" and "scale" in values.dims:
+        values = values.transpose(..., "scale")
     table = _table(np.atleast_2d(on_host(values)), "(series, scale)")
     count = table.shape[1]
+    if scales is None:
+        scales = _named_scales(_column_names(values))
     steps = choose_scales(count if scales is None else scales, "plain", "full", False).scales
     _check_length("scales", steps, count, "columns")
     classes = np.zeros(len(table)) if labels is None else on_host(labels)
@@ -162,6 +171,28 @@ def features_over_time(
 
 def _axes(ax: Axes | None) -> Axes:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def _column_names(values: Any) -> list[str]:
+    """The labels along the last axis, if there are any."""
+    if isinstance(values, pd.DataFrame | pd.Series):
+        return list(map(str, values.axes[-1]))
+    return list(map(str, values.indexes.get("scale", []))) if library(values) == "xarray" else []
+
+
+def _named_scales(names: list[str]) -> list[int] | None:
+    """The scale in each name, or None if the names do not give scales."""
+    matches = [match for name in names if (match := SCALED_NAME.fullmatch(name))]
+    scales = [int(match["scale"]) for match in matches]
+    if not scales or 0 in scales:  # numbers from 0 are positions, as in pandas' default labels
+        return None
+    features = {match.group("before", "after") for match in matches}
+    if len(matches) < len(names) or len(features) > 1:
+        raise ValueError(
+            f"values must be one feature at several scales, but its columns are {names}; "
+            "select that feature's columns, or give the scale of each in `scales`"
+        )
+    return scales
 
 
 def _table(values: np.ndarray, layout: str) -> pd.DataFrame:
