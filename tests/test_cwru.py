@@ -54,7 +54,16 @@ def test_sensor_and_hop(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["107.MAT", "12k/inner race/107.mat", "107 (1).mat", "IR007_2_107.mat", "0107.Mat"]
+    "name",
+    [
+        "107.MAT",
+        "12k/inner race/107.mat",
+        "107 (1).mat",
+        "IR007_2_107.mat",
+        "0107.Mat",
+        "IR007_2.mat",
+        "inner.mat",
+    ],
 )
 @pytest.mark.parametrize("options", [{}, {"oned_as": "row", "do_compression": True}])
 def test_files_as_people_save_them(tmp_path, name, options):
@@ -63,6 +72,27 @@ def test_files_as_people_save_them(tmp_path, name, options):
     for other in ["._107.mat", "1070.mat", "107.txt"]:
         (folder / other).write_text("not a recording")
     assert_array_equal(load_107(str(folder)), RAMP.reshape(2, 50))
+
+
+def test_a_files_variables_count_for_more_than_its_name(tmp_path):
+    save(tmp_path / "12k/IR007_2.mat")
+    save(tmp_path / "48k/IR007_2.mat", X111_DE_time=-RAMP)
+    save(tmp_path / "run_107.mat", X120_DE_time=2 * RAMP)
+    assert_array_equal(load_107(tmp_path).ravel(), RAMP)
+    assert_array_equal(load_107(tmp_path, classes="B007").ravel(), 2 * RAMP)
+
+
+def test_a_recordings_own_file_wins_over_one_that_also_holds_it(tmp_path):
+    save(tmp_path / "IR007_2.mat")
+    save(tmp_path / "IR007_3.mat", X107_DE_time=-RAMP, X108_DE_time=2 * RAMP)
+    assert_array_equal(load_107(tmp_path).ravel(), RAMP)
+    assert_array_equal(load_107(tmp_path, load=3).ravel(), 2 * RAMP)
+
+
+def test_a_damaged_file_without_a_number_is_named(tmp_path):
+    (tmp_path / "IR007_2.mat").write_text("<html>" * 50)
+    with pytest.raises(FileNotFoundError, match=r"107\.mat\n.*IR007_2\.mat is damaged"):
+        load_107(tmp_path)
 
 
 def test_copies_must_agree(tmp_path):

@@ -29,6 +29,15 @@ FIRST_FILES = {
     "OR021": 234,
 }
 SENSORS = ("DE", "FE", "BA")
+UNREADABLE = (
+    matlab.MatReadError,
+    zlib.error,
+    IndexError,
+    NotImplementedError,
+    OSError,
+    TypeError,
+    ValueError,
+)
 
 
 class LabelledWindows(NamedTuple):
@@ -55,8 +64,8 @@ def load_cwru(
     Parameters
     ----------
     folder
-        Searched, with its subfolders, for .mat files with the recording's number in their name,
-        such as 107.mat or IR007_2_107.mat.
+        Searched, with its subfolders, for .mat files of any name. Their variables, such as
+        X107_DE_time, say which recordings they hold.
     load
         The motor's load: 0, 1, 2 or 3 hp.
     classes
@@ -101,19 +110,44 @@ def _find(folder: Path, numbers: dict[str, int]) -> dict[str, list[Path]]:
         raise NotADirectoryError(f"{folder} is a file; pass the folder that holds the recordings")
     # macOS leaves a "._107.mat", which is no recording, beside each file that it copies.
     paths = sorted(path for path in folder.rglob("[!.]*.[mM][aA][tT]") if path.is_file())
-    found = {
-        name: [path for path in paths if path.stem == str(number)]
-        or [path for path in paths if number in map(int, re.findall(r"\d+", path.stem))]
-        for name, number in numbers.items()
-    }
+    contents = {path: _recordings_in(path) for path in paths}
+    found = {name: _copies(number, contents) for name, number in numbers.items()}
     if missing := [name for name in numbers if not found[name]]:
         state = "lacks recordings" if folder.is_dir() else "does not exist"
         raise FileNotFoundError(
-            f"{folder} {state}. Download these into it, keeping the number in each name, "
-            "or leave their classes out of `classes`:"
+            f"{folder} {state}. Download these into it, or leave their classes out of `classes`:"
             + "".join(f"\n  {name}: {ADDRESS.format(number=numbers[name])}" for name in missing)
+            + "".join(
+                f"\n{path} is damaged, or holds no recording"
+                for path, held in contents.items()
+                if not held
+            )
         )
     return found
+
+
+def _recordings_in(path: Path) -> set[int]:
+    """The numbers in its variables' names, or none if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            variables = [name for name, _, _ in matlab.whosmat(file)]
+    except UNREADABLE:
+        return set()
+    return {int(match[1]) for name in variables if (match := re.match(r"X(\d+)_\w+_time", name))}
+
+
+def _copies(number: int, contents: dict[Path, set[int]]) -> list[Path]:
+    """The files that are most surely this recording as published.
+
+    A file that is named for it but shows no recording counts too, so that its damage is reported.
+    """
+    ranks = {}
+    for path, held in contents.items():
+        is_named = number in map(int, re.findall(r"\d+", path.stem))
+        if number in held or (is_named and not held):
+            ranks[path] = (path.stem == str(number), is_named, held == {number})
+    best = max(ranks.values(), default=None)
+    return [path for path, rank in ranks.items() if rank == best]
 
 
 def _read_copies(copies: list[Path], variable: str) -> np.ndarray:
@@ -129,15 +163,7 @@ def _read(path: Path, variable: str) -> np.ndarray:
     with path.open("rb") as file:
         try:
             contents = matlab.loadmat(file)
-        except (
-            matlab.MatReadError,
-            zlib.error,
-            IndexError,
-            NotImplementedError,
-            OSError,
-            TypeError,
-            ValueError,
-        ) as error:
+        except UNREADABLE as error:
             raise ValueError(
                 f"{path} is damaged, or is not in the published MATLAB 5 format ({error}); "
                 f"download it again from {ADDRESS.format(number=int(variable[1:4]))}"
