@@ -7,7 +7,6 @@ from sklearn.pipeline import make_pipeline
 
 from gpuentropy.estimators import HierarchicalPrototypeClassifier as Classifier
 from gpuentropy.estimators import OutOfBagSelector
-from gpuentropy.estimators.prototypes import search as prototype_search
 
 both_searches = pytest.mark.parametrize("search", ["exhaustive", "top-down"])
 
@@ -67,9 +66,8 @@ def clusters(count, width=4, classes=3, seed=0):
 @pytest.mark.parametrize(
     ("layers", "count", "width"),
     [(1, 150, 2), (3, 150, 3), (5, 150, 2), (5, 150, 4), (8, 150, 37), (9, 400, 2), (6, 500, 3)],
-)  # the last two are large enough for each row to go down the trees alone
-def test_scores_follow_the_definition(search, layers, count, width, monkeypatch):
-    monkeypatch.setattr(prototype_search, "ROWS_A_TASK", 7)
+)
+def test_scores_follow_the_definition(search, layers, count, width):
     (X, y), (unseen, _) = clusters(count, width), clusters(30, width, seed=1)
     X[0] = 0  # a row with no direction
     trees = [naive_tree(X[y == label], layers) for label in range(3)]
@@ -92,7 +90,7 @@ def test_reference_scores(shared_data, layers, search, method):
 
 @both_searches
 @pytest.mark.parametrize(("count", "width"), [(300, 20), (1500, 3)])
-@pytest.mark.parametrize("spread", [1, 1e-4])  # at the second, float32 cannot tell rows apart
+@pytest.mark.parametrize("spread", [1, 1e-4])  # the second needs float64 to tell rows apart
 def test_predictions_are_the_highest_scores(search, count, width, spread):
     rng = np.random.default_rng(0)
     X, y = 1 + spread * rng.normal(size=(count + 1000, width)), rng.integers(4, size=count)
@@ -100,10 +98,11 @@ def test_predictions_are_the_highest_scores(search, count, width, spread):
     assert_array_equal(model.predict(X[count:]), model.decision_function(X[count:]).argmax(axis=1))
 
 
-def test_the_k_d_tree_picks_the_highest_score_and_the_first_of_equals():
-    X, y = clusters(1500, width=3)
+@pytest.mark.parametrize("width", [3, 20])  # scikit-learn takes a k-d tree only for the first
+def test_the_first_of_equal_scores_is_predicted(width):
+    X, y = clusters(1500, width)
     model = Classifier(20).fit(np.vstack([X, X[:500]]), np.append(y, (y[:500] + 1) % 3))
-    unseen, _ = clusters(2000, width=3, seed=1)
+    unseen, _ = clusters(2000, width, seed=1)
     scores = model.decision_function(unseen)
     best = scores > scores.max(axis=1, keepdims=True) - 1e-14
     assert (best.sum(axis=1) == 2).any()

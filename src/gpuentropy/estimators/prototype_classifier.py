@@ -4,14 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from ..backends.arrays import masked_to_nan
 from ..checks import one_of, whole
-from .prototypes.exhaustive import exhaustive_classes, exhaustive_search
-from .prototypes.search import Search, nearest_classes, squared_distances
-from .prototypes.top_down import top_down_search
+from .prototypes.search import descend, nearest
 from .prototypes.trees import NONE, grow, unit_rows
 
 SEARCHES = ("exhaustive", "top-down")
@@ -81,19 +80,16 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
 
         For two classes it is the second's score less the first's, as scikit-learn requires.
         """
-        rows = self._checked_rows(X)
-        search = (
-            self._top_down() if self._searches_top_down() else exhaustive_search(*self._leaves())
-        )
-        scores = np.exp(-squared_distances(search, rows, len(self.classes_)))
+        scores = np.exp(-self._squared_distances(self._directions(X)))
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The label with the highest score, for each row."""
-        rows = self._checked_rows(X)
+        directions = self._directions(X)
         if self._searches_top_down():
-            return self.classes_[nearest_classes(self._top_down(), rows)]
-        return self.classes_[exhaustive_classes(rows, *self._leaves())]
+            return self.classes_[self._squared_distances(directions).argmin(axis=1)]
+        leaves, leaf_labels = self._leaves()
+        return leaf_labels[nearest(directions, leaves)]
 
     def _learn(self, X: Any, y: Any, classes: Any, *, afresh: bool) -> Self:
         one_of("search", self.search, SEARCHES)
@@ -114,10 +110,8 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
             validate_data(self, X, y, skip_check_array=True)
         else:
             validate_data(self, X, y, reset=False, skip_check_array=True)
-            leaves, leaf_classes, _ = self._leaves()
-            _check_directions(
-                np.vstack([leaves, directions]), np.append(self.classes_[leaf_classes], y)
-            )
+            leaves, leaf_labels = self._leaves()
+            _check_directions(np.vstack([leaves, directions]), np.append(leaf_labels, y))
         self._grow(directions, y, labels, layer_count, 0 if afresh else len(self.prototypes_))
         return self
 
@@ -143,24 +137,37 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def _families(self, labels: np.ndarray) -> np.ndarray:
-        """Each prototype's group of siblings, as the kernels number them, among these classes."""
+        """Each prototype's group of siblings, as `grow` numbers them, among these classes."""
         trees = np.searchsorted(labels, self.classes_)[self.prototype_classes_]
         return np.where(self.parents_ == NONE, trees, len(labels) + self.parents_)
 
     def _searches_top_down(self) -> bool:
         return one_of("search", self.search, SEARCHES) == "top-down"
 
-    def _checked_rows(self, X: Any) -> np.ndarray:
+    def _directions(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "classes_")
-        return validate_data(self, masked_to_nan(X), reset=False, dtype=np.float64, order="C")
+        rows = validate_data(self, masked_to_nan(X), reset=False, dtype=np.float64, order="C")
+        return unit_rows(rows)
 
-    def _leaves(self) -> tuple[np.ndarray, np.ndarray, int]:
-        last = self.layers_ == self.layers_.max()
-        return self.prototypes_[last], self.prototype_classes_[last], len(self.classes_)
+    def _leaves(self) -> tuple[np.ndarray, np.ndarray]:
+        """The last layer's prototypes and their labels, in order of class."""
+        last = np.flatnonzero(self.layers_ == self.layers_.max())
+        last = last[np.argsort(self.prototype_classes_[last], kind="stable")]
+        return self.prototypes_[last], self.classes_[self.prototype_classes_[last]]
 
-    def _top_down(self) -> Search:
-        families, count = self._families(self.classes_), len(self.classes_)
-        return top_down_search(self.prototypes_, self.prototype_classes_, families, count)
+    def _squared_distances(self, directions: np.ndarray) -> np.ndarray:
+        """(rows, classes), to the leaf that the search finds. A class with none is at infinity."""
+        top_down = self._searches_top_down()
+        searched = self.layers_ == (1 if top_down else self.layers_.max())
+        distances = np.full((len(directions), len(self.classes_)), np.inf)
+        for tree in np.unique(self.prototype_classes_):
+            nodes = np.flatnonzero(searched & (self.prototype_classes_ == tree))
+            if top_down:
+                leaves = descend(directions, self.prototypes_, self.parents_, nodes)
+            else:
+                leaves = nodes[nearest(directions, self.prototypes_[nodes])]
+            distances[:, tree] = row_norms(directions - self.prototypes_[leaves], squared=True)
+        return distances
 
 
 def _check_directions(directions: np.ndarray, y: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""Growing and walking trees of prototypes one row at a time, in Numba.
+"""Growing trees of prototypes one row at a time, in Numba.
 
 The trees are flat arrays with an entry for each node, in order of birth. A node's siblings share
 its `family`: the class's number on the top layer, and below it the class count plus the parent's.
@@ -101,31 +101,3 @@ def grow(
             supports[nearest] += 1
             family = class_count + nearest
     return node_count
-
-
-@kernel
-def descend(
-    rows: np.ndarray,
-    starts: np.ndarray,
-    prototypes: np.ndarray,
-    children: np.ndarray,
-    slack: float,
-    distances: np.ndarray,
-) -> None:
-    """Fill (classes, rows) with the squared distance to the leaf that nearest children lead to.
-
-    Here nodes are sorted by family, family f begins at `starts[f]`, and `children` is the family
-    that each node leads to. A distance is NaN if the two best children were within `slack`.
-    """
-    for tree in range(len(distances)):
-        for i in range(len(rows)):
-            family, least, sure = tree, np.inf, True
-            while starts[family] < starts[family + 1]:
-                nearest, least, second = starts[family], np.inf, np.inf
-                for sibling in range(starts[family], starts[family + 1]):
-                    distance = _squared_distance(rows, i, prototypes, sibling)
-                    second = min(second, max(distance, least))
-                    if distance < least:
-                        nearest, least = sibling, distance
-                family, sure = children[nearest], sure and second - least >= slack
-            distances[tree, i] = least if sure else np.nan
