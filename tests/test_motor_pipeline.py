@@ -122,7 +122,8 @@ def bearings(shared_data):
 
 
 def test_the_papers_pipeline_on_bearings(bearings):
-    assert accuracies(papers_pipeline(), *bearings, 20).mean() >= 0.99
+    scores = accuracies(papers_pipeline(), *bearings, 200)
+    assert scores.reshape(10, 20).mean(axis=1).min() >= 0.99  # the paper's 20 splits, ten times
 
 
 @pytest.mark.parametrize("training_rows", [20, 30, 40, 60, 200])
@@ -146,7 +147,8 @@ def test_60_scales_need_more_components_on_few_rows(bearings, training_rows, com
 def test_the_papers_pipeline_with_the_normal_bearing_left_at_48_khz(shared_data):
     data = np.load(shared_data / "cwru_2hp.npz")
     windows, labels = data["signals"].reshape(500, 2048), np.repeat(data["labels"], 50)
-    assert accuracies(papers_pipeline(), windows, labels, 20).mean() >= 0.99
+    scores = accuracies(papers_pipeline(), windows, labels, 200)
+    assert scores.reshape(10, 20).mean(axis=1).min() >= 0.99
     assert accuracies(recommended_pipeline(), windows, labels, 20).min() == 1
 
 
