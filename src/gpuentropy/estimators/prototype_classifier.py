@@ -15,7 +15,8 @@ from .prototypes.trees import NONE, grow, unit_rows
 
 SEARCHES = ("exhaustive", "top-down")
 MOST_LAYERS = 50  # the next radii are smaller than a unit vector's rounding error
-SAME_DIRECTION = 2 * np.finfo(np.float32).eps  # what rounding to float32 can put between two
+# Unit vectors this close count as one direction, since float32 rounding alone could separate them.
+SAME_DIRECTION = 2 * np.finfo(np.float32).eps
 
 
 class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
@@ -106,7 +107,7 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         directions = unit_rows(rows)
         if afresh:
             _check_directions(directions, y)
-            # Last of the checks, so that a refused call leaves the old trees and their width.
+            # Last of the checks, so that a refused call leaves the fitted model as it was.
             validate_data(self, X, y, skip_check_array=True)
         else:
             validate_data(self, X, y, reset=False, skip_check_array=True)
