@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -40,6 +41,16 @@ PYTHON_WITH_CUPY = [cupy_on_cpu.RUN, sys.executable] if SIMULATED else [sys.exec
 def pytest_report_header():
     cupy = NO_CUPY or ("CuPy is on a GPU" if HAS_GPU else "CuPy is on simulated cards")
     return f"{cupy}; JAX is on the {jax.default_backend().upper()}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """A machine with a GPU may lack packages, such as Dask, that only the other tests need."""
+    report = yield
+    missing = report.failed and re.search(r"No module named '\w+'", str(report.longrepr))
+    if missing and collector.config.option.markexpr == "gpu":
+        report.outcome, report.longrepr = "skipped", (str(collector.path), 1, missing[0])
+    return report
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses among them

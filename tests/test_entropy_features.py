@@ -1,4 +1,3 @@
-import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,6 +35,7 @@ def test_values_are_the_measures(convert):
 
 
 def test_a_dask_array_keeps_its_mask():
+    da = pytest.importorskip("dask.array")
     x = np.ma.masked_array(noise(2, 120), np.arange(240) == 7)
     with pytest.warns(UndefinedFeatureWarning, match="masked"):
         values = EntropyFeatures(FEATURES).fit_transform(da.from_array(x, asarray=False))

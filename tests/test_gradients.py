@@ -17,6 +17,8 @@ from signals import noise
 
 import gpuentropy as ge
 
+pytestmark = pytest.mark.gpu
+
 Y = noise(30, seed=1)
 MEASURES = {
     "sample": partial(ge.sample_entropy, r=0.5),

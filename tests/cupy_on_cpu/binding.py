@@ -5,6 +5,7 @@ capsule in the module's `__pyx_capi__`, which is named with its C signature.
 """
 
 import ctypes
+import sys
 
 C_TYPES = {
     "int": ctypes.c_int,
@@ -26,7 +27,10 @@ def replace(module, name, function, native=None):
         result, _, parameters = signature.removesuffix(")").partition("(")
         # Cython's own parameters come last, so they can be left out.
         own = [C_TYPES[kind] for kind in parameters.split(", ") if kind in C_TYPES]
-        native = ctypes.PYFUNCTYPE(C_TYPES.get(result.strip(), ctypes.py_object), *own)(function)
+        prototype = ctypes.PYFUNCTYPE(C_TYPES.get(result.strip(), ctypes.py_object), *own)
+        # CuPy frees its memory while Python exits, when the function's globals may be gone.
+        exiting = sys.is_finalizing
+        native = prototype(lambda *arguments: 0 if exiting() else function(*arguments))
     label = signature.encode()
     ctypes.pythonapi.Py_IncRef(
         ctypes.py_object((native, label))
