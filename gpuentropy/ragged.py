@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .backends.arrays import as_floats, is_a, on_host, working_dtype
+from .backends.arrays import is_a, on_host, working_dtype
+from .backends.rounding import as_floats
 from .measures.inputs import as_array
 
 BATCH_SAMPLES = 2**22  # how much is copied at a time, so that overlapping windows stay cheap

@@ -78,6 +78,8 @@ def test_thresholds_of_different_libraries(cupy):
     for one, other in [(np, cupy), (cupy, np), (cupy, jnp), (jnp, cupy)]:
         sizes = {"delta": one.asarray(delta), "gamma": other.asarray(gamma)}
         assert_allclose(ge.slope_entropy(cupy.asarray(X), **sizes).get(), expected)
+        narrow = {name: size.astype(np.float32) for name, size in sizes.items()}
+        assert_allclose(ge.slope_entropy(jnp.asarray(X), **narrow), expected, rtol=1e-5)
         with pytest.raises(ValueError, match="delta must be at most gamma"):
             ge.slope_entropy(X, delta=sizes["gamma"], gamma=sizes["delta"])
 

@@ -1,5 +1,7 @@
 """Sample, cross, approximate and fuzzy entropy against the oracle, on every backend."""
 
+from functools import partial
+
 import naive
 import numpy as np
 import pytest
@@ -238,3 +240,24 @@ def test_fuzzy_entropy_of_longer_series(backend, n, monkeypatch):
     x = noise(n)
     expected = naive.log_ratio(naive.similarity_sums(x, 0.3))
     assert_allclose(backend(ge.fuzzy_entropy, x, tolerance=0.3), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_cpu_s_path_for_long_templates(seed, monkeypatch):
+    for name in ("SHORT_SERIES", "LONG_TEMPLATE", "MOST_RANKS"):
+        monkeypatch.setattr(cpu, name, 0)
+    monkeypatch.setattr(cpu.long_templates, "TASK_PAIRS", 3000)
+    rng = np.random.default_rng(seed)
+    m, delay, tolerance = rng.integers(1, 12), rng.integers(1, 4), rng.choice([0, 1, 2.5])
+    x, y = awkward(rng.integers(60, 120), seed), awkward(50, seed + 1)
+    x, y = (with_gaps(x, seed), with_gaps(y, seed)) if seed % 2 else (x, y)
+    options = {"m": m, "delay": delay, "tolerance": tolerance, "nan_policy": "omit"}
+    expected = each(naive.match_counts, x, tolerance, m, delay)
+    assert_array_equal(np.transpose(ge.match_counts(x, **options)), expected)
+    pairs = zip(x, y, strict=True)
+    expected = [naive.cross_match_counts(a, b, tolerance, m, delay) for a, b in pairs]
+    assert_array_equal(np.transpose(ge.cross_match_counts(x, y, **options)), expected)
+    for measure in (ge.approximate_entropy, partial(ge.wmse, scales=[1])):
+        values = measure(x, **options)
+        with ge.use_kernels(False):
+            assert_allclose(values, measure(x, **options), atol=1e-12)

@@ -77,17 +77,6 @@ def working_dtype(*arrays: Array) -> np.dtype:
     return FLOAT32
 
 
-def as_floats(x: Array, dtype: np.dtype) -> Array:
-    """x in `dtype`, with NaN for masked values."""
-    x = x.astype(dtype, copy=False)
-    return x.filled(np.nan) if is_masked(x) else x
-
-
-def masked_to_nan(x: Any) -> Any:
-    """A masked array as plain floats, for code that would uncover its values."""
-    return as_floats(x, working_dtype(x)) if is_masked(x) else x
-
-
 def ratio(numerator: Array, denominator: Array) -> Array:
     """A quotient that is NaN unless the denominator is positive, yet keeps gradients finite."""
     xp = namespace(denominator)

@@ -1,24 +1,39 @@
 """Running the NumPy and CuPy backends inside JAX, on its own buffers and stream."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
 
 from . import settings
-from .arrays import Array
+from .arrays import Array, working_dtype
 from .job import Job
 from .pieces import batch_shape
+from .subnormals import keeping_subnormals
 
 
-def result_type(job: Job, signals: Any, parameters: Any) -> jax.ShapeDtypeStruct:
-    dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else signals[0].dtype
-    return jax.ShapeDtypeStruct(batch_shape(signals, parameters) + job.shape, dtype)
+class Threshold(NamedTuple):
+    rounded: Array  # to the type that array code computes in
+    # For the kernels, with one more axis. JAX may have no float64, so that is two uint32 there.
+    given: Array
+
+
+def float_dtype(*signals: Array) -> np.dtype:
+    return jax.dtypes.canonicalize_dtype(working_dtype(*signals))
+
+
+def rows_of(signals: Any, parameters: Sequence[Threshold]) -> tuple[int, ...]:
+    return batch_shape(signals, [p.rounded for p in parameters])
+
+
+def result_type(job: Job, signals: Any, parameters: Sequence[Threshold]) -> jax.ShapeDtypeStruct:
+    dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else float_dtype(*signals)
+    return jax.ShapeDtypeStruct(rows_of(signals, parameters) + job.shape, dtype)
 
 
 def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Callable:
@@ -34,7 +49,7 @@ def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Call
             call = buffer_callback(
                 partial(callback, job, chosen), result, vmap_method="expand_dims"
             )
-            return lambda *arguments: _varying_like(arguments, call(*arguments))
+            return lambda xs, sizes: _varying_like((xs, sizes), call(xs, [p.given for p in sizes]))
 
         # The platform is not known while tracing. Each branch costs a trace, so offer few.
         branches = {"cpu": through(on_cpu)}
@@ -66,8 +81,8 @@ def on_cpu(job: Job, chosen: settings.Settings, _: Any, out: Any, *buffers: Any)
     from . import numpy as backend
 
     signals, parameters = ([np.asarray(buffer) for buffer in group] for group in buffers)
-    with settings.applied(chosen):
-        np.asarray(out)[...] = backend.run(job, signals, parameters)
+    with settings.applied(chosen), keeping_subnormals():
+        np.asarray(out)[...] = backend.run(job, signals, _as_given(parameters))
 
 
 def on_cuda(job: Job, chosen: settings.Settings, context: Any, out: Any, *buffers: Any) -> None:
@@ -80,4 +95,8 @@ def on_cuda(job: Job, chosen: settings.Settings, context: Any, out: Any, *buffer
     stream = SimpleNamespace(__cuda_stream__=lambda: (0, context.stream))
     with device, cp.cuda.Stream.from_external(stream), settings.applied(chosen):
         signals, parameters = ([cp.asarray(buffer) for buffer in group] for group in buffers)
-        cp.asarray(out)[...] = backend.run(job, signals, parameters)
+        cp.asarray(out)[...] = backend.run(job, signals, _as_given(parameters))
+
+
+def _as_given(parameters: Sequence[Array]) -> list[Array]:
+    return [(p.view(np.float64) if p.shape[-1] == 2 else p)[..., 0] for p in parameters]

@@ -6,9 +6,10 @@ import cupy as cp
 import numpy as np
 
 from . import array, cuda, settings
-from .arrays import Array, as_floats, on_host, working_dtype
+from .arrays import Array, on_host, working_dtype
 from .job import Job
 from .pieces import Batch, batch_shape, cut, values_per_row
+from .rounding import masked_to_nan, narrowed
 
 # A piece costs ten launches or more, so where the input is large the pieces may be too.
 LEAST_PIECE_BYTES = 96 * 2**20
@@ -19,8 +20,8 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
     shape, dtype = batch_shape(signals, parameters), working_dtype(*signals)
     counter = cuda.COUNTER if settings.current().kernels else array.COUNTER
     with next(x.device for x in signals if isinstance(x, cp.ndarray)):
-        signals = [_to_device(x, dtype) for x in signals]
-        parameters = [p if type(p) is float else _to_device(p, dtype) for p in parameters]
+        signals = [_to_device(x) for x in signals]
+        parameters = [_as_threshold(p, job, dtype) for p in parameters]
         out = cp.empty(shape + job.shape, np.int64 if job.integer else dtype)
         batch = Batch(job, signals, parameters, shape, out)
         for index in cut(shape, _most_rows(job, signals, dtype)):
@@ -28,11 +29,17 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
         return out
 
 
-def _to_device(x: Array, dtype: np.dtype) -> Array:
+def _as_threshold(size: Array, job: Job, dtype: np.dtype) -> Array:
+    if type(size) is float:
+        return float(narrowed(np.asarray(size), dtype, job.strict))
+    return narrowed(_to_device(size), dtype, job.strict)
+
+
+def _to_device(x: Array) -> Array:
     if isinstance(x, cp.ndarray) and x.device == cp.cuda.Device():
         return x
     # Another card's array comes through the host: our stream would not wait for a direct copy.
-    return cp.asarray(as_floats(on_host(x), dtype))
+    return cp.asarray(masked_to_nan(on_host(x)))
 
 
 def _most_rows(job: Job, signals: Sequence[Array], dtype: np.dtype) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -11,9 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from . import array, callbacks, relaxation, settings, smooth
-from .arrays import Array, as_floats, is_traced, working_dtype
-from .job import Job
-from .pieces import batch_shape, refuse_gaps
+from .arrays import Array, is_masked, is_traced
+from .callbacks import Threshold, float_dtype
+from .job import Job, refuse_gaps
+from .pieces import batch_shape
+from .rounding import as_floats, exact_samples, narrowed
 from .series import Counter
 from .tallies import Matches, Patterns
 
@@ -22,27 +24,47 @@ MOST_SMOOTH_PATTERNS = 2**16
 trace_key = jax.make_user_context(settings.Settings())
 
 
-def float_dtype(*signals: Array) -> np.dtype:
-    return jax.dtypes.canonicalize_dtype(working_dtype(*signals))
-
-
 def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
     dtype = float_dtype(*signals)
     signals = [_to_jax(x, dtype) for x in signals]
     batch_shape(signals, parameters)
     _refuse_the_impossible(job, signals)
+    sizes = [_as_threshold(p, job, dtype) for p in parameters]
     relaxed = relaxation.current()
     if relaxed is None:
-        return _exact(job, settings.current(), signals, parameters)
-    return _relaxed(
-        job, settings.current(), relaxed.exact, relaxed.temperature, signals, parameters
-    )
+        return _exact(job, settings.current(), signals, sizes)
+    return _relaxed(job, settings.current(), relaxed.exact, relaxed.temperature, signals, sizes)
 
 
 def _to_jax(x: Array, dtype: np.dtype) -> Array:
-    if isinstance(x, np.ndarray):  # as floats first: JAX would wrap int64, and drop a mask
-        return jnp.asarray(as_floats(x, dtype))
-    return jnp.asarray(x)
+    if not isinstance(x, np.ndarray):
+        return jnp.asarray(x)
+    # JAX would drop a mask, and wrap integers that are too large for its widest type.
+    if x.dtype.kind in "iu" and not is_masked(x):
+        narrow = x.astype(jax.dtypes.canonicalize_dtype(x.dtype.newbyteorder("=")))
+        if np.array_equal(narrow, x):
+            return jnp.asarray(narrow)
+    return jnp.asarray(as_floats(x, dtype))
+
+
+def _as_threshold(size: Array, job: Job, dtype: np.dtype) -> Threshold:
+    if type(size) is float:
+        return _known_threshold(size, job.strict, dtype)
+    if isinstance(size, np.ndarray):
+        return _on_host(size.astype(np.float64), job.strict, dtype)
+    near, given = size.astype(dtype), jax.lax.stop_gradient(size)
+    # The rounding is added on, so that a gradient passes it by.
+    step = narrowed(given, dtype, job.strict) - given.astype(dtype)
+    return Threshold(near if size.dtype == dtype else near + jnp.nan_to_num(step), given[..., None])
+
+
+@lru_cache(maxsize=256)
+def _known_threshold(size: float, strict: bool, dtype: np.dtype) -> Threshold:
+    return _on_host(np.asarray(size), strict, dtype)
+
+
+def _on_host(size: np.ndarray, strict: bool, dtype: np.dtype) -> Threshold:
+    return Threshold(narrowed(size, dtype, strict), size[..., None].view(np.uint32))
 
 
 def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
@@ -55,6 +77,12 @@ def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
             )
         with jax.ensure_compile_time_eval():
             refuse_gaps(signals)
+    if not (settings.current().kernels or relaxation.current() or any(map(is_traced, signals))):
+        with jax.ensure_compile_time_eval():  # the kernels would have float64
+            rows = [jnp.broadcast_to(x, batch_shape(signals, []) + x.shape[-1:]) for x in signals]
+            if signals[0].dtype.kind in "iu" and rows[0].size:
+                flat = [x.reshape(-1, x.shape[-1]) for x in rows]
+                exact_samples(flat, float_dtype(*signals), job.exact_scale)
     narrow = jax.dtypes.canonicalize_dtype(np.int64) == np.int32
     if narrow and job.integer and isinstance(tally, Matches):
         templates = [length - tally.span for length in lengths]
@@ -117,23 +145,29 @@ def _relaxed(
 
 def _where_valid(job: Job, compute: Callable, signals: Any, parameters: Any) -> Array:
     """Compute, keeping bad traced thresholds from the counters. They must ascend from 0."""
-    dtype, rank = float_dtype(*signals), len(batch_shape(signals, parameters))
-    signals = [x if x.dtype == dtype else x.astype(dtype) for x in signals]
-    parameters = [p.astype(dtype) for p in parameters]
-    steps = (low <= high for low, high in pairwise([0, *parameters]))
+    dtype, rank = float_dtype(*signals), len(callbacks.rows_of(signals, parameters))
+    signals = [x if x.dtype.kind in "iu" else x.astype(dtype) for x in signals]
+    steps = (low <= high for low, high in pairwise([0, *(p.rounded for p in parameters)]))
     valid = reduce(jnp.logical_and, steps, jnp.asarray(True))
     # With equal ranks, the axes that vmap adds in front line up.
     signals = [jax.lax.broadcast_to_rank(x, rank + 1) for x in signals]
-    parameters = [jax.lax.broadcast_to_rank(jnp.where(valid, p, 0), rank) for p in parameters]
+    parameters = [
+        Threshold(
+            jax.lax.broadcast_to_rank(jnp.where(valid, p.rounded, 0), rank),
+            jax.lax.broadcast_to_rank(jnp.where(valid[..., None], p.given, 0), rank + 1),
+        )
+        for p in parameters
+    ]
     valid = valid.reshape(valid.shape + (1,) * len(job.shape))
     return jnp.where(valid, compute(signals, parameters), 0 if job.integer else np.nan)
 
 
 def _by_arrays(job: Job, counter: Counter, signals: Any, parameters: Any) -> Array:
-    shape = batch_shape(signals, parameters)
+    shape = callbacks.rows_of(signals, parameters)
     result = callbacks.result_type(job, signals, parameters)
     if not result.size:
         return jnp.zeros_like(result)
     rows = [jnp.broadcast_to(x, shape + x.shape[-1:]).reshape(-1, x.shape[-1]) for x in signals]
-    sizes = [jnp.broadcast_to(p, shape).reshape(-1, 1, 1) for p in parameters]
-    return job.compute(counter, rows, sizes).reshape(result.shape).astype(result.dtype)
+    sizes = [jnp.broadcast_to(p.rounded, shape).reshape(-1, 1, 1) for p in parameters]
+    values = job.compute(counter, rows, sizes, float_dtype(*signals))
+    return values.reshape(result.shape).astype(result.dtype)

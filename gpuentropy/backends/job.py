@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Array, namespace, root
+from .arrays import Array, is_traced, namespace, root
 from .grid import Grid
+from .rounding import exact_samples
 from .series import Counter, Series
 from .tallies import Moments, Tally
 
@@ -52,16 +53,34 @@ class Job:
     def integer(self) -> bool:
         return self.recipe.fields is not None and self.recipe.fields.integer
 
+    @cached_property
+    def strict(self) -> bool:
+        return getattr(self.recipe.tally, "strict", False)
+
+    @cached_property
+    def exact_scale(self) -> int | None:
+        """The largest sum of samples that is compared with a threshold, if any is."""
+        return None if self.recipe.tally.smooth else self.grid.scales[-1]
+
     def compute(
-        self, counter: Counter, signals: Sequence[Array], parameters: Sequence[Array]
+        self,
+        counter: Counter,
+        signals: Sequence[Array],
+        parameters: Sequence[Array],
+        dtype: np.dtype,
     ) -> Array:
-        """Signals are (rows, time) floats, and parameters are scalars or (rows, 1, 1)."""
+        """Signals are (rows, time), and parameters are floats or (rows, 1, 1) in `dtype`."""
+        signals, origin = exact_samples(signals, dtype, self.exact_scale if counter.exact else None)
         omit = self.nan_policy == "omit"
+        if self.nan_policy == "raise" and not is_traced(signals[0]):
+            refuse_gaps(signals)
         if len(signals) == 1:
             series = counter.prepare(signals[0], omit)
         else:
             joined = namespace(signals[0]).concatenate(signals, axis=1)
             series = counter.prepare(joined, omit)._replace(split=signals[0].shape[1])
+        if origin is not None:
+            series = series._replace(origin=series.origin + origin[..., None] / series.unit)
         if self.picks is None:
             return self._values(counter, series, self.grid, parameters)[..., 0]
         return self._at_scales(counter, series, self.picks, parameters)
@@ -138,3 +157,11 @@ def stages(tally: Tally, grid: Grid, length: int) -> tuple[Grid, ...]:
         runs[-1].append(scale)
         held += counts
     return tuple(grid.subset(tuple(run)) for run in runs)
+
+
+def refuse_gaps(signals: Sequence[Array]) -> None:
+    if not all(namespace(x).isfinite(x).all() for x in signals):
+        raise ValueError(
+            'the input holds NaN, an infinity or a masked value, and nan_policy is "raise"; '
+            '"omit" skips such gaps, and "propagate" gives NaN for their series'
+        )

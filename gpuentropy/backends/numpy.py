@@ -39,8 +39,8 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
 @quietly
 def run_whole(job: Job, parameters: Sequence[float], x: np.ndarray) -> Array:
     """`run` for an array that needs no cutting, and a job with one float for each series."""
-    rows = np.asarray(x, FLOAT64).reshape(-1, x.shape[-1])
-    values = np.asarray(job.compute(_counter(), [rows], parameters), working_dtype(x))
+    rows = x.reshape(-1, x.shape[-1])
+    values = np.asarray(job.compute(_counter(), [rows], parameters, FLOAT64), working_dtype(x))
     return values[0] if x.ndim == 1 else values.reshape(x.shape[:-1])
 
 

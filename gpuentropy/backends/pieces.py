@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, as_floats, is_masked, namespace
+from .arrays import Array, is_masked, namespace
 from .job import Job, stages
 from .series import Counter
 
@@ -57,15 +57,13 @@ class Batch(NamedTuple):
     out: Array
 
     def fill(self, counter: Counter, dtype: np.dtype, index: Index) -> None:
-        signals = [as_floats(self._rows(x, index, x.shape[-1:]), dtype) for x in self.signals]
+        signals = [self._rows(x, index, x.shape[-1:]) for x in self.signals]
         parameters = [
             p if type(p) is float else self._rows(p, index, ()).astype(dtype)[:, None, None]
             for p in self.parameters
         ]
-        if self.job.nan_policy == "raise":
-            refuse_gaps(signals)
         target = self.out[(*index, ...)]
-        target[...] = self.job.compute(counter, signals, parameters).reshape(target.shape)
+        target[...] = self.job.compute(counter, signals, parameters, dtype).reshape(target.shape)
 
     def _rows(self, x: Array, index: Index, trailing: tuple[int, ...]) -> Array:
         if x.shape != self.shape + trailing:
@@ -78,11 +76,3 @@ def _broadcast(x: Array, shape: tuple[int, ...]) -> Array:
     if is_masked(x):  # broadcast_to drops a mask
         return np.ma.masked_array(view, np.broadcast_to(x.mask, shape))
     return view
-
-
-def refuse_gaps(signals: Sequence[Array]) -> None:
-    if not all(namespace(x).isfinite(x).all() for x in signals):
-        raise ValueError(
-            'the input holds NaN, an infinity or a masked value, and nan_policy is "raise"; '
-            '"omit" skips such gaps, and "propagate" gives NaN for their series'
-        )

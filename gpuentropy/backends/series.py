@@ -33,6 +33,7 @@ class Counter:
 
     prepare: Callable[[Array, bool], Series]  # (rows of floats, whether to omit gaps)
     count: Callable[[Tally, Series, Grid, Array], Array]
+    exact: bool = True  # whether its counts are exact, so that it must not be given rounded samples
     # Counting and the formula together, given (tally, formula, series, grid, thresholds). It gives
     # (rows, scales), with NaN for a row to skip, or None to leave the formula to array code.
     values: Callable[[Tally, Any, Series, Grid, Array], Array | None] = lambda *_: None

@@ -23,7 +23,7 @@ FAR = 1e18  # in place of an infinity, whose gradient would be NaN
 
 
 def counter(temperature: Array) -> Counter:
-    return Counter(array.prepare, partial(_count, temperature))
+    return Counter(array.prepare, partial(_count, temperature), exact=False)
 
 
 def densified(job: Job) -> Job:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..backends.arrays import Array, is_masked, namespace, working_dtype
+from ..backends.rounding import masked_to_nan
 from ..measures.windows import sliding_windows
 
 Blocks: TypeAlias = Sequence[np.ndarray]  # each (rows, time), and perhaps an overlapping view
@@ -82,7 +83,7 @@ def _without_overlap(block: np.ndarray) -> tuple[np.ndarray, int]:
     """A view of each sample once, and the step between windows in it."""
     rows, window = block.shape
     if is_masked(block):
-        return np.ma.filled(block.astype(working_dtype(block)), np.nan), window
+        return masked_to_nan(block), window
     between, within = block.strides
     if rows > 1 and within and between % within == 0 and 0 < (hop := between // within) < window:
         size = (rows - 1) * hop + window

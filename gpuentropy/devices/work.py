@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..backends.arrays import Array, library, working_dtype
+from ..backends.rounding import as_floats
 from ..features import Feature, compute_features
 
 
@@ -25,7 +26,7 @@ class Work:
         if self.preprocess is None:
             return windows
         # A copy, so that it may work in place on windows that overlap or are the caller's.
-        result = self.preprocess(windows.astype(working_dtype(windows), copy=True))
+        result = self.preprocess(as_floats(windows, working_dtype(windows)).copy())
         shape = getattr(result, "shape", ())
         if library(result) != library(windows) or shape[:-1] != windows.shape[:-1]:
             raise ValueError(

@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.arrays import masked_to_nan
+from ..backends.rounding import masked_to_nan
 from ..checks import whole
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.arrays import Array, is_a, is_masked, library, namespace
+from ..backends.arrays import FLOAT64, Array, is_a, is_masked, library, namespace
+from ..backends.rounding import as_floats
 
 
 def as_array(x: Any, name: str = "the input") -> Array:
@@ -27,6 +28,8 @@ def _convert(x: Any, name: str) -> Array:
         dtypes = list(x.dtypes) if x.ndim == 2 else [x.dtype]
         mixed = len(set(dtypes)) > 1 or not all(isinstance(dtype, np.dtype) for dtype in dtypes)
         if mixed and all(dtype.kind in "biuf" for dtype in dtypes):
+            for column in [x] if x.ndim == 1 else [column for _, column in x.items()]:
+                as_floats(np.asarray(column.dropna()), FLOAT64)  # it refuses what would be rounded
             return x.to_numpy(np.float64, na_value=np.nan)
     try:
         if isinstance(x, list | tuple) and x and any(is_masked(row) for row in x):

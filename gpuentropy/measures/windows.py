@@ -6,15 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..backends.array.coarse import moving_sums
-from ..backends.arrays import (
-    Array,
-    as_floats,
-    device_of,
-    is_masked,
-    library,
-    namespace,
-    working_dtype,
-)
+from ..backends.arrays import Array, device_of, is_masked, library, namespace, working_dtype
+from ..backends.rounding import as_floats
 from ..checks import whole
 from . import labelled
 from .inputs import time_last, too_short
@@ -60,7 +53,7 @@ def block_means(x: Array, scale: int) -> Array:
     elif library(x) == "jax":
         from ..backends.jax import float_dtype
 
-        samples = x.astype(float_dtype(x))
+        samples = as_floats(x, float_dtype(x))
     else:
         samples = as_floats(x, working_dtype(x))
     return next(moving_sums(samples, [scale])) / scale

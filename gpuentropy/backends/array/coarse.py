@@ -58,9 +58,13 @@ def whole(present: Array, size: int, delay: int) -> Array:
 
 def variances(samples: list[Array]) -> Array:
     """Of vectors given as by `lagged`. Taken about the first sample, so an offset cancels."""
-    rises = [sample - samples[0] for sample in samples]
-    mean = sum(rises) / len(rises)
-    return sum((rise - mean) ** 2 for rise in rises) / len(rises)
+    return sum(deviation**2 for deviation in deviations(samples)) / len(samples)
+
+
+def deviations(samples: list[Array]) -> Iterator[Array]:
+    """Each of a vector's samples less their mean, one at a time, since there may be many."""
+    mean = sum(sample - samples[0] for sample in samples) / len(samples)
+    return (sample - samples[0] - mean for sample in samples)
 
 
 def for_each_group(

@@ -13,6 +13,7 @@ def prepare(x: Array, omit: bool) -> Series:
     # CuPy gives a row one block of threads, but a whole array all of them.
     over_time = {"axis": 1 if len(x) > 1 else None, "keepdims": True}
     present = xp.isfinite(x)
+    x, lift = _lifted(x, xp.where(present, abs(x), 0).max(**over_time) < 1)
     if omit:
         lengths = xp.where(present, xp.arange(1, length + 1), 0).max(**over_time)
         counted = present.sum(**over_time)
@@ -25,24 +26,39 @@ def prepare(x: Array, omit: bool) -> Series:
     # On a large offset, float32 sums would round the signal away. Moving the sample nearest to
     # zero onto zero can only shrink the others, so unlike the mean it is safe beside a spike.
     origin = xp.maximum(low, 0) + xp.minimum(high, 0) if x.dtype == np.float32 else 0 * low
-    unit = _unit(xp.maximum(high - origin, origin - low), origin)
+    unit = _unit(xp.maximum(high - origin, origin - low), origin, lift)
     samples = (xp.where(present, x, origin) - origin) / unit
 
     counted = xp.maximum(counted, 1).astype(x.dtype)
     mean = samples.sum(**over_time) / counted
     variance = (xp.where(present, samples - mean, 0) ** 2).sum(**over_time) / counted
     sigma = root(xp.where(low < high, variance, 0))
-    unit, origin, mean, sigma = (value[..., None] for value in (unit, origin / unit, mean, sigma))
+    described = (unit / lift, origin / unit, mean, sigma)
+    unit, origin, mean, sigma = (value[..., None] for value in described)
     return Series(
         xp.where(present, samples, np.nan), lengths[:, 0], unit, origin, mean, sigma, omit
     )
 
 
-def _unit(spread: Array, origin: Array) -> Array:
+def _lifted(x: Array, is_small: Array) -> tuple[Array, Array]:
+    """The rows times a power of two that leaves the small ones no subnormal, and that factor.
+
+    XLA and CuPy take a subnormal for 0 in any arithmetic, so its value is read from its bits.
+    """
+    xp, info = namespace(x), np.finfo(x.dtype)
+    bits = x.view(f"int{info.bits}")
+    steps = bits & (2 ** (info.bits - 1) - 1)
+    subnormal = is_small & (steps > 0) & (steps < 2**info.nmant)
+    raised = xp.where(bits < 0, -steps, steps).astype(x.dtype) * float(info.tiny)
+    lift = xp.where(is_small, 2.0**info.nmant, 1).astype(x.dtype)
+    return xp.where(subnormal, raised, x * lift), lift
+
+
+def _unit(spread: Array, origin: Array, lift: Array) -> Array:
     """The power of two that takes a signal's size to about PEAK."""
     xp, info = namespace(spread), np.finfo(spread.dtype)
-    size = xp.maximum(xp.where(spread > 0, spread, xp.abs(origin)), float(info.tiny) * PEAK)
-    size = xp.where((spread > 0) | (origin != 0), size, PEAK)
+    size = xp.maximum(xp.where(spread > 0, spread, xp.abs(origin)), float(info.tiny) * PEAK * lift)
+    size = xp.where((spread > 0) | (origin != 0), size, PEAK * lift)
     bits = size.view(f"int{info.bits}")
     return ((bits >> info.nmant) << info.nmant).view(spread.dtype) / PEAK
 

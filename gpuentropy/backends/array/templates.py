@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, magnitude, namespace, ratio
 from ..tallies import CrossMatches, Matches, Neighbours, Similarities, Templates, WeightedMatches
-from .coarse import Coarse, lagged, variances, whole
+from .coarse import Coarse, deviations, lagged, variances, whole
 from .diagonals import Side, sum_over_all, sum_over_later
 
 Closeness = Callable[[Array, Array], Array]  # (differences, tolerance) -> how well samples match
@@ -60,9 +60,7 @@ def sum_similarities(tally: Similarities, coarse: Coarse) -> Array:
     farthest = 1000 ** (1 / max(tally.power, 0.1))  # similarity is 0 by here; powers stay finite
 
     def similarity(differences: list[Array]) -> Array:
-        rises = [difference - differences[0] for difference in differences]
-        mean = sum(rises) / len(rises)
-        distance = reduce(xp.maximum, [magnitude(rise - mean) for rise in rises]) * inverse
+        distance = reduce(xp.maximum, map(magnitude, deviations(differences))) * inverse
         if tally.power == 2:
             return xp.exp(-(xp.minimum(distance, farthest) ** 2))
         apart = xp.where(distance > 0, xp.minimum(distance, farthest), 1)

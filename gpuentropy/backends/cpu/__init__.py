@@ -24,6 +24,7 @@ from ..tallies import (
 from ..threads import for_each
 from .boxes import CROSS, NEIGHBOURS, PAIRS, WEIGHTED
 from .launch import launch, zeros
+from .long_templates import count_long_templates
 from .moments import moments, prepare_rows
 from .patterns import COMPARE, fill_histograms
 from .ranked import count_long, count_ranked
@@ -32,6 +33,8 @@ from .similarities import sum_similarities
 
 SHORT_SERIES = 350  # comparing every pair beats sorting up to m times this many points
 LONG_SERIES = 30_000  # points from which the cores share the matching of one series
+LONG_TEMPLATE = 32  # above this m, ranks take too much memory unless the series is short
+MOST_RANKS = 2**18
 TASK_SECONDS = 0.05
 MEET = {Matches: PAIRS, CrossMatches: CROSS, WeightedMatches: WEIGHTED, Neighbours: NEIGHBOURS}
 INT32, INT64 = np.dtype(np.int32), np.dtype(np.int64)
@@ -56,7 +59,7 @@ def count(tally: Tally, series: Series, grid: Grid, thresholds: np.ndarray) -> n
         return _similarities(tally, series, grid, thresholds)
     if isinstance(tally, Moments):
         out = zeros(tally, series, grid)
-        launch(moments, tally, series, grid, out, tally.shape, tally.amplitude)
+        launch(moments, tally, series, grid, out, thresholds, tally.shape, tally.amplitude)
         return out
     return array.count(tally, series, grid, thresholds)
 
@@ -78,14 +81,17 @@ def _matches(
         if not launch(count_rounded, tally, series, grid, *arguments):
             return out
     options = (lags, meet, series.split)
-    if length // grid.scales[0] < LONG_SERIES:
+    points = length // grid.scales[0]
+    has_long_templates = tally.m > LONG_TEMPLATE and tally.m * length > MOST_RANKS
+    count_one = count_long_templates if has_long_templates else count_long
+    if points < LONG_SERIES and not has_long_templates:
         launch(count_ranked, tally, series, grid, out, tolerances, *options)
         return out
 
     def count_offset(row: int, used: np.ndarray, scale: int, first: int, offset: int) -> None:
         if (tolerance := tolerances[row, 0, first + offset]) >= 0:
             y = np.ascontiguousarray(used[offset::scale])
-            out[row, :, first + offset] = count_long(y, tolerance, *options)
+            out[row, :, first + offset] = count_one(y, tolerance, *options)
 
     for row, samples in enumerate(series.samples):
         levels = zip(grid.levels.tolist(), moving_sums(samples, grid.scales), strict=True)

@@ -69,8 +69,8 @@ def _squares(y: np.ndarray, mean: float) -> float:
 @inlined
 def _unit(low: float, high: float) -> float:
     """The power of two that takes a signal's size to about PEAK."""
-    size = float_of(bits_of(max(-low, high)) & EXPONENT_BITS)
-    return max(size, LEAST_SIZE) / PEAK if size else 1.0
+    size = max(-low, high)
+    return max(float_of(bits_of(size) & EXPONENT_BITS), LEAST_SIZE) / PEAK if size else 1.0
 
 
 @kernel
@@ -116,10 +116,10 @@ def moments(
     lengths: np.ndarray,
     levels: np.ndarray,
     out: np.ndarray,
+    origins: np.ndarray,
     shape: bool,
     amplitude: bool,
 ) -> None:
-    """The origins of float64 series are 0, so none are taken."""
     sums, y = np.empty(samples.shape[1]), np.empty(samples.shape[1])
     for row in range(len(samples)):
         width = signed(0)
@@ -132,13 +132,14 @@ def moments(
                 n = take_offset(sums, used, scale, offset, y)
                 mean, count = _mean(y, n)
                 squares, cubes, fourths = _central_sums(y, n, mean)
-                out[row, 0, column], out[row, 1, column] = (
-                    mean if count else np.nan,
-                    squares / count,
-                )
+                origin = origins[row, 0, column]
+                out[row, 0, column] = mean + origin if count else np.nan
+                out[row, 1, column] = squares / count
                 if shape:
                     out[row, 2, column], out[row, 3, column] = cubes / count, fourths / count
                 if amplitude:
+                    for i in range(n if origin else 0):
+                        y[i] += origin
                     sizes, roots = _size_sums(y, n)
                     low, high = extremes(y, n)
                     out[row, -3, column], out[row, -2, column] = sizes / count, roots / count

@@ -118,7 +118,7 @@ def _count_part(
 
 
 @kernel
-def _reduce_long(
+def reduce_long(
     each: np.ndarray, y: np.ndarray, places: np.ndarray, lags: Lags, meet: int
 ) -> tuple[float, float]:
     return _reduce_each(each, y, places, lags, meet)
@@ -151,5 +151,5 @@ def count_long(
 
     for_each(count_part, range(0, count, step))
     if meet >= WEIGHTED:
-        return _reduce_long(each, y, room.places, lags, meet)
+        return reduce_long(each, y, room.places, lags, meet)
     return totals[0], totals[1]

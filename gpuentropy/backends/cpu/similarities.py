@@ -60,39 +60,56 @@ def _total(values: np.ndarray, count: int) -> float:
 
 
 @helper
-def _centre_templates(
-    y: np.ndarray, n: int, m: int, delay: int, size: int, inverse: float, templates: np.ndarray
+def _find_templates(
+    y: np.ndarray, n: int, m: int, delay: int, size: int, starts: np.ndarray, means: np.ndarray
 ) -> int:
-    """Write the whole templates' first `size` samples, less their mean, in tolerances."""
+    """Where whole templates start, and how far the mean of `size` samples is above the first."""
     count = 0
     for i in range(n - m * delay):
         total = 0.0
         for k in range(size):
             total += y[i + k * delay] - y[i]
-        for k in range(size):
-            templates[k, count] = (y[i + k * delay] - y[i] - total / size) * inverse
+        starts[count], means[count] = i, total / size
         count += not np.isnan(total + y[i + m * delay])
     return count
 
 
+@inlined
+def _centred(y: np.ndarray, starts: np.ndarray, means: np.ndarray, i: int, lag: int) -> float:
+    start = unsigned(starts[unsigned(i)])
+    return y[start + unsigned(lag)] - y[start] - means[unsigned(i)]
+
+
 @allocating
 def _sum_pairs(
-    templates: np.ndarray, size: int, count: int, power: float, part: int, parts: int
+    y: np.ndarray,
+    starts: np.ndarray,
+    means: np.ndarray,
+    shape: tuple[int, int, float, float],
+    part: int,
+    parts: int,
 ) -> float:
-    distances, total = np.empty(BLOCK), 0.0
+    """Only a block of templates is written out at a time: centred, and in tolerances."""
+    (size, delay, inverse, power), count = shape, len(starts)
+    distances, block, total = np.empty(BLOCK), np.empty((size, min(BLOCK, count))), 0.0
     for start in range(0, count, BLOCK):
         stop = min(start + BLOCK, count)
+        for k in range(size):
+            for j in range(stop - start):
+                block[k, j] = _centred(y, starts, means, start + j, k * delay) * inverse
         for i in range(part, stop - 1, parts):
-            first = max(start, i + 1)
-            for j in range(stop - first):
-                distances[j] = abs(templates[0, unsigned(first + j)] - templates[0, i])
+            first = max(i + 1 - start, 0)
+            others = stop - start - first
+            own = _centred(y, starts, means, i, 0) * inverse
+            for j in range(others):
+                distances[j] = abs(block[0, unsigned(first + j)] - own)
             for k in range(1, size if size > 2 else 1):  # two centred samples mirror each other
-                own = templates[k, i]
-                for j in range(stop - first):
-                    distance = abs(templates[k, unsigned(first + j)] - own)
+                own = _centred(y, starts, means, i, k * delay) * inverse
+                for j in range(others):
+                    distance = abs(block[k, unsigned(first + j)] - own)
                     distances[j] = distance if distance > distances[j] else distances[j]
-            _to_similarities(distances, stop - first, power)
-            total += _total(distances, stop - first)
+            _to_similarities(distances, others, power)
+            total += _total(distances, others)
     return total
 
 
@@ -114,7 +131,8 @@ def sum_similarities(
     `inverses` are those of the tolerances.
     """
     length = samples.shape[1]
-    sums, y, templates = np.empty(length), np.empty(length), np.empty((m + 1, length))
+    sums, y, means = np.empty(length), np.empty(length), np.empty(length)
+    starts = np.empty(length, np.int64)
     for row in range(len(samples)):
         width = signed(0)
         for level in range(len(levels)):
@@ -126,7 +144,8 @@ def sum_similarities(
                 n = take_offset(sums, used, scale, offset, y)
                 inverse = inverses[row, 0, column]
                 for size in range(m, m + 2):
-                    count = _centre_templates(y, n, m, delay, size, inverse, templates)
+                    count = _find_templates(y, n, m, delay, size, starts, means)
+                    shape = (size, delay, inverse, power)
                     out[row, size - m, column] = _sum_pairs(
-                        templates, size, count, power, part, parts
+                        y, starts[:count], means, shape, part, parts
                     )

@@ -130,4 +130,4 @@ def _long_matches(
                 out[row, :, first + offset] = counts
 
 
-COUNTER = Counter(prepare, count, values)
+COUNTER = Counter(prepare, count, values=values)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.arrays import is_a, is_masked, library, masked_to_nan, on_host, working_dtype
+from ...backends.arrays import is_a, is_masked, library, on_host, working_dtype
+from ...backends.rounding import masked_to_nan
 from ...measures.inputs import as_array
 from .clocks import PROBE, mark_clocks, rate_of_instants
 from .contents import Entry, series
