@@ -33,7 +33,7 @@ from .similarities import sum_similarities
 
 SHORT_SERIES = 350  # comparing every pair beats sorting up to m times this many points
 LONG_SERIES = 30_000  # points from which the cores share the matching of one series
-LONG_TEMPLATE = 32  # above this m, ranks take too much memory unless the series is short
+LONG_TEMPLATE = 64  # above this m, ranks take too much memory unless the series is short
 MOST_RANKS = 2**18
 TASK_SECONDS = 0.05
 MEET = {Matches: PAIRS, CrossMatches: CROSS, WeightedMatches: WEIGHTED, Neighbours: NEIGHBOURS}
