@@ -22,14 +22,14 @@ from recordings import ABSENT, RECORDINGS, load_signal
 from tqdm import tqdm
 
 import gpuentropy as ge
-from gpuentropy.backends import array
+from gpuentropy.backends import steps
 from gpuentropy.benchmark import Result
 from gpuentropy.benchmark.cases import Case, feature
 from gpuentropy.benchmark.meter import Meter
 from gpuentropy.benchmark.peers import PEERS
 from gpuentropy.benchmark.suite import Lineup
 from gpuentropy.benchmark.table import aligned, duration, rounded
-from gpuentropy.features import FEATURES, check_features
+from gpuentropy.features import check_features, named_features
 
 LENGTH, BATCH = 1500, 50
 SIZES = {  # (length, batch)
@@ -118,16 +118,9 @@ def accepts(name, length, options=None):
 
 @contextmanager
 def watching_the_array_counter():
-    """Yield a list that grows whenever the array counter counts."""
-    calls, real = [], array.count
-
-    def count(*arguments):
-        calls.append(True)
-        return real(*arguments)
-
-    counter = replace(array.COUNTER, count=count)
-    with patch.object(array, "count", count), patch.object(array, "COUNTER", counter):
-        yield calls
+    """Yield a list that grows whenever array code counts."""
+    with patch.object(steps, "count_by_arrays", wraps=steps.count_by_arrays) as spy:
+        yield spy.call_args_list
 
 
 def sweep(names, axes, chosen, budget):
@@ -204,7 +197,7 @@ def report(findings, top):
 def main():
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=layout)
-    parser.add_argument("--feature", nargs="+", choices=FEATURES, default=list(FEATURES))
+    parser.add_argument("--feature", nargs="+", choices=named_features(), default=named_features())
     parser.add_argument("--interface", nargs="+", choices=INTERFACES)
     parser.add_argument("--axis", nargs="+", choices=AXES, default=AXES)
     parser.add_argument("--budget", type=float, default=0.2, help="seconds for a call, roughly")

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recordings import ABSENT, RECORDINGS, load_signal
 
 import gpuentropy as ge
-from gpuentropy.backends.settings import thread_count
 from gpuentropy.benchmark.cases import HEADLINE, WINDOW, Case, feature
 from gpuentropy.benchmark.contenders import BACKENDS
+from gpuentropy.core.settings import thread_count
 
 R = 0.15
 RCMSE, CMWRSLE = (feature(name, **options) for name, options in HEADLINE.items())

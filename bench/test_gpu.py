@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 from on_gpu import REHEARSAL, checked, sized
 
 import gpuentropy as ge
-from gpuentropy.backends.arrays import namespace
 from gpuentropy.benchmark.cases import HEADLINE, WINDOW, Case, feature
 from gpuentropy.benchmark.memory import device_peak
 from gpuentropy.benchmark.meter import agree
+from gpuentropy.core.arrays import namespace
 
 R = 0.15
 RCMSE, CMWRSLE = (

@@ -12,15 +12,15 @@ MATCHES = feature("sample_entropy", r=0.15)
 
 # The module and the name of the length at which they switch, what is computed, and a full batch.
 SWITCHES = {
-    "strips to tiles": ("tiles", "LEAST_POINTS", MATCHES, 4096),
-    "tiles to stripes": ("stripes", "LONG_SERIES", MATCHES, 16),
-    "preparing by kernel to arrays": ("series", "LONGEST", feature("permutation_entropy"), 256),
+    "strips to tiles": ("matches.sorted_tiles", "LEAST_POINTS", MATCHES, 4096),
+    "tiles to stripes": ("matches.long_series", "LONG_SERIES", MATCHES, 16),
+    "preparing by kernel to arrays": ("prepare", "LONGEST", feature("permutation_entropy"), 256),
     "moments by kernel to arrays": ("moments", "LONGEST", feature("multiscale_statistics"), 32),
 }
 
 
 def kernels(module):
-    return import_module(f"gpuentropy.backends.cuda.{module}")
+    return import_module(f"gpuentropy.kernels.cuda.{module}")
 
 
 def under(module, name, value, function):
@@ -47,5 +47,7 @@ def test_switch(switch, times, rows, dtype, cupy, race, target):
 @pytest.mark.parametrize("length", [2048, 2100, 65_536])
 def test_histograms_in_shared_memory(length, cupy, race, target):
     call = checked(cupy, Case(feature("cmwrsle"), length, 2**23 // length, "float32"))
-    chosen, other = race(call, under("segments", "PRIVATE_BYTES", 0, call), rounds=2)
+    chosen, other = race(
+        call, under("histograms.in_shared_memory", "PRIVATE_BYTES", 0, call), rounds=2
+    )
     target(chosen / other, "of the time in device memory", at_most=1)

@@ -1,80 +1,60 @@
-"""Features by name: what `extract` and the estimators compute, and what the columns are called."""
+"""Features: what `extract` and the estimators compute, and what the columns are called."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, cached_property
-from inspect import Parameter, signature
+from functools import cached_property, lru_cache
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .backends import cost
-from .backends.arrays import Array, namespace
-from .measures import registry
-from .measures.approximate import approximate_entropy
-from .measures.dispersion import dispersion_entropy
-from .measures.fuzzy import fuzzy_entropy
-from .measures.multiscale import choose_scales, multiscale
-from .measures.permutation import permutation_entropy
-from .measures.sample import cmse, mse, rcmse, sample_entropy
-from .measures.slope import cmwrsle, slope_entropy
-from .measures.statistics import STATISTICS, multiscale_statistics
-from .measures.weighted import wmse, wrcmse
+from .core.arrays import Array, library, namespace, working_dtype
+from .core.inputs import refuse_gaps
+from .core.measure import MEASURES, Measure, measure_of
+from .core.plan import Plan
+from .core.rounding import as_floats
+from .core.scales import choose_scales
+from .core.tally import Tally
+from .counts.templates import Templates
 
-Specification: TypeAlias = str | Sequence[str] | Mapping[str, Mapping[str, Any] | None]
+Specification: TypeAlias = str | Sequence[str] | Mapping[str, Mapping[str, Any] | Callable | None]
 
 LONG_ENOUGH = 2**29  # samples, for any options
+TRIAL_LENGTH = 2048  # samples that a plain function is tried on, unless the window is known
 MOST_SCALES = 10**5  # of a feature, whose columns are named before any series has been seen
-
-FEATURES: dict[str, Callable[..., Array]] = {
-    function.__name__: function
-    for function in (
-        sample_entropy,
-        approximate_entropy,
-        fuzzy_entropy,
-        slope_entropy,
-        permutation_entropy,
-        dispersion_entropy,
-        mse,
-        cmse,
-        rcmse,
-        cmwrsle,
-        wrcmse,
-        wmse,
-        multiscale_statistics,
-    )
-}
-
-# The functions that a feature passes its remaining options to, and the options that it fixes.
-_PASSED_ON: dict[Callable, tuple[Callable, tuple[str, ...]]] = {
-    mse: (sample_entropy, ("method",)),
-    cmse: (sample_entropy, ("method",)),
-    rcmse: (sample_entropy, ("method",)),
-    wrcmse: (sample_entropy, ("method",)),
-    cmwrsle: (slope_entropy, ("method", "weighted", "reverse")),
+MULTISCALE = {
+    "scales": None,
+    "method": "composite",
+    "offsets": "equal",
+    "rescale": False,
+    "coarse": "mean",
 }
 
 
 @dataclass(frozen=True)
 class Feature:
+    """A measure with its options. With `scales`, a single-scale one goes through `multiscale`."""
+
     label: str
-    name: str
+    function: Any
     options: Mapping[str, Any]
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "unnamed")
 
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Every option, given or not."""
-        return {**defaults(self.name), **self.options}
+        return {**defaults(self.function.measure), **self.options}
 
     @cached_property
     def scales(self) -> Sequence[int] | None:
-        given = self.settings["scales"]
-        if given is None and FEATURES[self.name] in registry.SINGLE_SERIES:
-            return None
-        scales = choose_scales(given, "plain", "full", False).scales
-        if scales[MOST_SCALES:]:  # a range may be too long for len
+        scales = (chosen := self._plan().scales) and chosen.scales
+        if scales and scales[MOST_SCALES:]:  # a range may be too long for len
             raise ValueError(
                 f"a feature may have up to {MOST_SCALES:,} scales; "
                 "lower the largest scale, or list only those that you need"
@@ -83,62 +63,142 @@ class Feature:
 
     @cached_property
     def columns(self) -> list[str]:
-        if self.scales is None:
-            return [self.label]
-        columns = [f"{self.label}_{scale}" for scale in self.scales]
-        if FEATURES[self.name] is multiscale_statistics:
-            return [f"{column}_{statistic}" for column in columns for statistic in STATISTICS]
-        return columns
+        fields = self._plan().fields
+        axes = [axis for axis in ([self.label], self.scales, fields and fields.labels) if axis]
+        return ["_".join(map(str, parts)) for parts in product(*axes)]
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        return [part.tally for part in self._plan().recipe.parts]
 
     @property
     def matches_templates(self) -> bool:
-        return "tolerance" in self.settings
+        return any(isinstance(tally, Templates) for tally in self.tallies)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.has_a_name and self.function.measure.is_built_in
+
+    @property
+    def has_a_name(self) -> bool:
+        """Whether it runs no bare function, which a later run could not know again."""
+        return not any(map(callable, self.options.values()))
+
+    @property
+    def trial_length(self) -> int:
+        return max(TRIAL_LENGTH, 4 * self._plan().least_length)
+
+    def trial(self) -> np.ndarray:
+        """Two windows of the same noise each time, to try the caller's own code on."""
+        return np.random.RandomState(0).normal(size=(2, self.trial_length))
 
     def seconds(self, length: int) -> float:
         """A rough guess at what one series costs one CPU core, for sizing batches and jobs."""
-        slow = FEATURES[self.name] is fuzzy_entropy
-        per_pair = (cost.SIMILARITY if slow else cost.MATCH) if self.matches_templates else 0
-        return cost.seconds_per_series(length, self.scales or [1], per_pair)
+        return sum(tally.seconds(length, self.scales or [1]) for tally in self.tallies)
 
     def __call__(self, windows: Array) -> Array:
         """(rows, time) -> (rows, columns), in the windows' library."""
-        function, width = FEATURES[self.name], len(self.columns)
-        if function in registry.SINGLE_SERIES and "scales" in self.options:
-            values = multiscale(function, windows, **self.options)
-        else:
-            values = function(windows, **self.options)
-        return values.reshape(len(windows), width)
+        width = len(self.columns)
+        return self._plan()(windows).reshape(len(windows), width)
+
+    def _plan(self) -> Plan:
+        known, options = self.function.measure, dict(self.options)
+        if not (known.takes_scales and "scales" in options):
+            return known.plan(options)
+        scales = choose_scales(**{k: options.pop(k, usual) for k, usual in MULTISCALE.items()})
+        return known.plan(options, scales)
 
 
-def defaults(name: str) -> dict[str, Any]:
+@dataclass(frozen=True)
+class PlainFunction(Feature):
+    """Any function from (rows, time) to (rows,) or (rows, k). It gets floats, with NaN for gaps."""
+
+    window: int | None = None
+    scales = None
+    tallies = (Tally(),)  # type: ignore[assignment]
+    has_a_name = False
+
+    @property
+    def trial_length(self) -> int:
+        return self.window or TRIAL_LENGTH
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return {"nan_policy": "propagate", **self.options}
+
+    @cached_property
+    def columns(self) -> list[str]:
+        values = self._values(self.trial())
+        if values.ndim == 1:
+            return [self.label]
+        return [f"{self.label}_{k + 1}" for k in range(values.shape[1])]
+
+    def __call__(self, windows: Array) -> Array:
+        xp, width, dtype = namespace(windows), len(self.columns), working_dtype(windows)
+        if not len(windows):
+            return xp.zeros((0, width), dtype)
+        # A copy, so that it may work in place on windows that overlap or are the caller's.
+        samples = as_floats(windows, dtype if library(windows) != "jax" else xp.result_type(dtype))
+        if self.settings["nan_policy"] == "raise":
+            refuse_gaps([samples])
+        values = self._values(samples.copy()).reshape(len(windows), -1)
+        if values.shape[1] != width:
+            raise ValueError(
+                f"{self.label} gives {values.shape[1]} values for {windows.shape[1]} samples but "
+                f"{width} for {self.trial_length}; give a window in samples, so that it is fixed"
+            )
+        return values.astype(samples.dtype)
+
+    def _values(self, windows: Array) -> Array:
+        values = namespace(windows).asarray(self.function(windows))
+        if (
+            values.ndim not in (1, 2)
+            or len(values) != len(windows)
+            or values.dtype.kind not in "biuf"
+        ):
+            raise ValueError(
+                f"{self.label} must give real numbers as (rows,) or (rows, k), but for "
+                f"{len(windows)} rows it gave {values.dtype} of the shape {values.shape}"
+            )
+        return values
+
+
+def named_features() -> dict[str, Measure]:
+    """The measures that give values of one series, the caller's own included."""
+    return {
+        name: each for name, each in MEASURES.items() if each.takes == "series" and not each.raw
+    }
+
+
+@lru_cache(maxsize=256)
+def defaults(known: Measure) -> dict[str, Any]:
     """A feature's options and their defaults. A single-scale measure has `scales=None`."""
-    function = FEATURES[name]
-    options = _keywords(function)
-    if function in registry.SINGLE_SERIES:
-        return {**options, **_keywords(multiscale), "scales": None}
-    if function in _PASSED_ON:
-        measure, fixed = _PASSED_ON[function]
-        options = {**_keywords(measure), **_keywords(multiscale), **options}
-        return {option: value for option, value in options.items() if option not in fixed}
-    return dict(options)
+    options = {name: each.default for name, each in known.options.items() if name != "axis"}
+    return options | MULTISCALE if known.takes_scales else options
 
 
-def parse_features(specification: Specification) -> list[Feature]:
-    """From a name, a list of names, or {label: options}, where options may hold "feature"."""
-    if isinstance(specification, str):
-        specification = [specification]
+def parse_features(specification: Specification, length: int | None = None) -> list[Feature]:
+    """From a name, a list of names, or {label: options or a function}.
+
+    Options may hold "feature", a name or a measure. `length` is the windows', if it is known.
+    """
     if isinstance(specification, Mapping):
-        features = [_feature(label, options or {}) for label, options in specification.items()]
+        features = [_feature(label, given or {}, length) for label, given in specification.items()]
     else:
-        names = specification if np.iterable(specification) else [specification]
-        features = [_feature(name, {}) for name in names]
+        listed = np.iterable(specification) and not isinstance(specification, str)
+        features = [
+            _feature(name, {}, length) for name in (specification if listed else [specification])
+        ]
     if not features:
-        raise ValueError(f"no feature was named; choose from {', '.join(FEATURES)}")
+        raise ValueError(f"no feature was named; choose from {', '.join(named_features())}")
     return features
 
 
 def column_names(features: Sequence[Feature]) -> list[str]:
-    columns = [column for feature in features for column in feature.columns]
+    columns = []
+    for feature in features:
+        with _blaming(feature):
+            columns += feature.columns
     if len(set(columns)) < len(columns):
         ((repeated, _),) = Counter(columns).most_common(1)
         raise ValueError(f"two features make the column {repeated!r}; give one another label")
@@ -153,46 +213,55 @@ def compute_features(features: Sequence[Feature], windows: Array) -> Array:
 def check_features(features: Sequence[Feature], length: int = LONG_ENOUGH) -> None:
     """Raise now whatever series of this length would raise later. It computes nothing."""
     for feature in features:
-        try:
+        with _blaming(feature):
             feature(np.empty((0, length)))
-        except (TypeError, ValueError) as error:
-            cause = str(error).replace(" along axis=-1", "")
-            raise type(error)(f"{feature.label}: {cause}") from None
 
 
-@cache
-def _keywords(function: Callable) -> dict[str, Any]:
-    parameters = signature(function).parameters.values()
-    return {
-        p.name: p.default
-        for p in parameters
-        if p.kind is Parameter.KEYWORD_ONLY and p.name != "axis"
-    }
+@contextmanager
+def _blaming(feature: Feature) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if isinstance(feature, PlainFunction):  # the traceback leads into the caller's own code
+            error.add_note(f"{feature.label} was tried on {feature.trial_length} samples of noise")
+            raise
+        cause = str(error).replace(" along axis=-1", "")
+        raise type(error)(f"{feature.label}: {cause}") from None
 
 
-def _feature(label: Any, given: Any) -> Feature:
+def _feature(label: Any, given: Any, length: int | None) -> Feature:
+    given = {"feature": given} if callable(given) else given
     if not isinstance(label, str) or not isinstance(given, Mapping):
         raise TypeError(
             "features must be a name, a list of names, or a mapping such as "
             f'{{"rcmse": {{"r": 0.15}}}}, not {label!r} with options {given!r}'
         )
-    options = dict(given)
-    name = options.pop("feature", label)
-    _refuse_unknown("feature", name, FEATURES)
-    for option in options:
-        _refuse_unknown(f"option of {name}", option, defaults(name))
-    for option in options.keys() & {"r", "tolerance", "gamma", "delta"}:
-        if np.ndim(options[option]):  # batches are cut anywhere, so no array could line up
-            raise ValueError(f"{option} of {label} must be one number, not {options[option]!r}")
-    if FEATURES[name] in registry.SINGLE_SERIES and options.get("scales") is None:
+    options, named = dict(given), named_features()
+    chosen = options.pop("feature", label)
+    if callable(chosen) and not measure_of(chosen):
+        _refuse_unknown("option of a plain function", options, ["nan_policy"])
+        return PlainFunction(label, chosen, options, length)
+    _refuse_unknown("feature", [chosen.__name__ if callable(chosen) else chosen], named)
+    known = measure_of(chosen) or named[chosen]
+    _refuse_unknown(f"option of {known.name}", options, defaults(known))
+    if known.takes_scales and options.get("scales") is None:
         options.pop("scales", None)
-        if unused := options.keys() & _keywords(multiscale):
+        if unused := options.keys() & MULTISCALE.keys():
             raise ValueError(f"{unused.pop()} is for many scales, so {label} needs scales too")
-    return Feature(label, name, options)
+    feature = Feature(label, known.function, options)
+    with _blaming(feature):
+        sizes = [size for part in feature._plan().recipe.parts for size in part.thresholds.sizes]
+    if any(map(np.ndim, sizes)):  # batches are cut anywhere, so no array could line up with them
+        option = next(name for name in options if name != "scales" and np.ndim(options[name]))
+        raise ValueError(f"{option} of {label} must be one number, not {options[option]!r}")
+    return feature
 
 
-def _refuse_unknown(kind: str, name: Any, known: Mapping[str, Any]) -> None:
-    if name not in known:
-        guesses = get_close_matches(str(name), known, n=1)
-        advice = f"did you mean {guesses[0]!r}?" if guesses else f"choose from {', '.join(known)}"
-        raise ValueError(f"{name!r} is not a known {kind}; {advice}")
+def _refuse_unknown(kind: str, names: Collection[Any], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            guesses = get_close_matches(str(name), known, n=1)
+            advice = (
+                f"did you mean {guesses[0]!r}?" if guesses else f"choose from {', '.join(known)}"
+            )
+            raise ValueError(f"{name!r} is not a known {kind}; {advice}")

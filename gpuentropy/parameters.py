@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .checks import positive, whole
+from .core.checks import positive, whole
 from .measures.sample import sample_entropy
 from .ragged import as_recordings, map_recordings
 

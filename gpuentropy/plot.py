@@ -10,9 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .backends.arrays import library, on_host
-from .checks import one_of
-from .measures.multiscale import choose_scales
+from .core.arrays import library, on_host
+from .core.checks import one_of
+from .core.multiscale import choose_scales
 
 # Such as 4, mse_4, channel0_mse_4 or multiscale_statistics_4_rms.
 SCALED_NAME = re.compile(r"(?P<before>.*_)?(?P<scale>\d+)(?P<after>_\D*)?")
@@ -54,7 +54,7 @@ def entropy_by_scale(
     count = table.shape[1]
     if scales is None:
         scales = _named_scales(_column_names(values))
-    steps = choose_scales(count if scales is None else scales, "plain", "full", False).scales
+    steps = choose_scales(count if scales is None else scales).scales
     _check_length("scales", steps, count, "columns")
     classes = np.zeros(len(table)) if labels is None else on_host(labels)
     _check_length("labels", classes, len(table), "rows")

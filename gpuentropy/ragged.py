@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .backends.arrays import is_a, on_host, working_dtype
-from .backends.rounding import as_floats
-from .measures.inputs import as_array
+from .core.arrays import is_a, on_host, working_dtype
+from .core.inputs import as_array
+from .core.rounding import as_floats
 
 BATCH_SAMPLES = 2**22  # how much is copied at a time, so that overlapping windows stay cheap
 

@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from .checks import whole
+from .core.checks import whole
+from .core.windows import sliding_windows
 from .measures.weighted import wrcmse
-from .measures.windows import sliding_windows
 from .ragged import as_recordings, map_recordings
 
 PAPER_FEATURE = partial(wrcmse, r=0.25)

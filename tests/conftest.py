@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import Mock
@@ -17,7 +16,8 @@ import numpy as np
 import pytest
 
 import gpuentropy as ge
-from gpuentropy.backends import array, cpu
+from gpuentropy.backends import steps
+from gpuentropy.core.tally import KERNELS
 
 # Or the first process to use JAX would reserve most of a GPU, and leave the others without.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -81,10 +81,10 @@ def cards(cupy):
 @pytest.fixture
 def cuda_limits(cupy, monkeypatch):
     """cuda_limits(module, NAME=value) changes its constants, and gives a list of its launches."""
-    from gpuentropy.backends.cuda.launch import made
+    from gpuentropy.kernels.cuda.launch import made
 
     def change(name, **limits):
-        module = importlib.import_module(f"gpuentropy.backends.cuda.{name}")
+        module = importlib.import_module(f"gpuentropy.kernels.cuda.{name}")
         for constant, value in limits.items():
             monkeypatch.setattr(module, constant, value)
         monkeypatch.setattr(module, "launch", Mock(wraps=module.launch))
@@ -130,30 +130,32 @@ class Backend:
         if self.library == "jax" and not self.kernels:
             assert self.ran <= {"array"}  # a function that is compiled already is not traced again
         elif result.size:
-            assert self.ran == {self.counter, counter or self.counter}
+            assert self.ran == {counter or self.counter}
         return result
 
 
 @contextmanager
 def watch_counters():
     """Yield a set that gains the name of each counter that counts."""
-    ran, modules = set(), {"array": array, "cpu": cpu}
-    if not NO_CUPY:
-        modules["cuda"] = importlib.import_module("gpuentropy.backends.cuda")
-    with pytest.MonkeyPatch.context() as patch:
-        for name, module in modules.items():
+    ran = set()
 
-            def count(*arguments, name=name, real=module.count):
+    def watched(name, real):
+        def count(*arguments):
+            if (found := real(*arguments)) is not None:
                 ran.add(name)
-                return real(*arguments)
+            return found
 
-            def values(*arguments, name=name, real=module.COUNTER.values):
-                if (found := real(*arguments)) is not None:
-                    ran.add(name)
-                return found
+        return count
 
-            patch.setattr(module, "count", count)
-            patch.setattr(module, "COUNTER", replace(module.COUNTER, count=count, values=values))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(steps, "count_by_arrays", watched("array", steps.count_by_arrays))
+        for library, name in [("numpy", "cpu")] + [("cupy", "cuda")] * (not NO_CUPY):
+            module = importlib.import_module(f"gpuentropy.backends.{library}")
+            for tally, kernel in KERNELS[library].items():
+                patch.setitem(KERNELS[library], tally, watched(name, kernel))
+            if fused := module.BY_KERNELS.with_formula:
+                counting = module.BY_KERNELS._replace(with_formula=watched(name, fused))
+                patch.setattr(module, "BY_KERNELS", counting)
         yield ran
 
 

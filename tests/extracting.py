@@ -10,7 +10,7 @@ from signals import noise
 
 import gpuentropy as ge
 from gpuentropy.bulk import stores
-from gpuentropy.devices.cpu import Cpu
+from gpuentropy.executors.cpu import CpuEngine
 
 FEATURES = {"sample_entropy": {"r": 0.5}, "rcmse": {"scales": 2, "r": 0.5}}
 COLUMNS = ["sample_entropy", "rcmse_1", "rcmse_2"]
@@ -54,7 +54,7 @@ def save_recordings(folder, names, samples=640):
 @contextmanager
 def cpu_batches(most_samples=300, stop_after=None):
     """Make batches tiny, and yield the rows of each. Ctrl-C comes after `stop_after` of them."""
-    sizes, create, compute = [], Cpu.__init__, Cpu.compute
+    sizes, create, compute = [], CpuEngine.__init__, CpuEngine.compute
 
     def small(engine, *arguments):
         create(engine, *arguments)
@@ -67,8 +67,8 @@ def cpu_batches(most_samples=300, stop_after=None):
         return compute(engine, batch)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Cpu, "__init__", small)
-        patch.setattr(Cpu, "compute", counted)
+        patch.setattr(CpuEngine, "__init__", small)
+        patch.setattr(CpuEngine, "compute", counted)
         patch.setattr(stores, "COMMIT_SHARE", np.inf)
         yield sizes
 

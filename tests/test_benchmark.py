@@ -12,7 +12,7 @@ from gpuentropy.benchmark.cases import Case, feature
 from gpuentropy.benchmark.contenders import Contender
 from gpuentropy.benchmark.memory import host_peak
 from gpuentropy.benchmark.meter import Meter
-from gpuentropy.benchmark.report import NO_GPU
+from gpuentropy.benchmark.results import NO_GPU
 
 SMALL = {"lengths": [60], "batches": [1], "peers": [], "budget": 0.05}
 COMMAND = "bench -f permutation_entropy --length 60 --batch 1 4 --backend numpy --peer none"
@@ -58,7 +58,7 @@ def test_a_wrong_last_row_is_not_timed():
         def function(self, feature):
             return lambda x: feature(x) + 1e-4 * (np.arange(len(x)) == 8)[:, None]
 
-    result = Meter(0.05).whole(Case(SAMPLE, 300, 9), Wrong())
+    result = Meter(0.05).in_full(Case(SAMPLE, 300, 9), Wrong())
     assert (result.status, result.compute_seconds) == ("disagrees", None)
     assert Report([result], {"numpy": "2"}, {}).faults == [result]
 

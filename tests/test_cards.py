@@ -14,13 +14,13 @@ from numpy.testing import assert_allclose
 from signals import noise
 
 import gpuentropy as ge
-from gpuentropy.backends.arrays import on_host
+from gpuentropy.core.arrays import on_host
 from gpuentropy.estimators import EntropyFeatures
-from gpuentropy.features import FEATURES
+from gpuentropy.features import named_features
 
 X = noise(3, 2, 160)
 CALLS = {
-    **FEATURES,
+    **{name: each.function for name, each in named_features().items() if each.is_built_in},
     "match_counts": lambda x: ge.match_counts(x).length_m,
     "slope_counts": ge.slope_counts,
     "cross_sample_entropy": lambda x: ge.cross_sample_entropy(x, x[0]),
@@ -137,7 +137,7 @@ def test_threads_that_start_at_once_compile_each_kernel_once(cupy):
 COMMAND = """
 import sys
 from gpuentropy.cli import main
-from gpuentropy.devices.accelerator import Accelerator
+from gpuentropy.executors.accelerator import Accelerator
 Accelerator.most_samples = 4 * 2048
 sys.exit(main(["extract", *sys.argv[1:]]))
 """

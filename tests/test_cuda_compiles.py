@@ -16,8 +16,8 @@ WINDOWS_LETTERS = {"int32": "l", "uint32": "L", "int64": "q", "uint64": "Q"}
 
 
 def cuda_modules():
-    cuda = importlib.import_module("gpuentropy.backends.cuda")
-    names = [f"{cuda.__name__}.{found.name}" for found in pkgutil.iter_modules(cuda.__path__)]
+    cuda = importlib.import_module("gpuentropy.kernels.cuda")
+    names = [found.name for found in pkgutil.walk_packages(cuda.__path__, f"{cuda.__name__}.")]
     return list(map(importlib.import_module, names))
 
 
@@ -26,7 +26,7 @@ def transpile_all(request, cupy, cuda_limits, monkeypatch):
     """A function that gives CuPy's translations of the kernels behind a call of every kind."""
     from cupyx.jit import _compile
 
-    from gpuentropy.backends.cuda.launch import rawkernel
+    from gpuentropy.kernels.cuda.launch import rawkernel
 
     results, transpile = [], _compile.transpile
 
@@ -39,8 +39,8 @@ def transpile_all(request, cupy, cuda_limits, monkeypatch):
         for module in cuda_modules():
             for kernel in [x for x in vars(module).values() if isinstance(x, rawkernel)]:
                 monkeypatch.setattr(kernel, "compiled", {})
-        cuda_limits("stripes", LONG_SERIES=50)
-        cuda_limits("tiles", LEAST_POINTS=40)
+        cuda_limits("matches.long_series", LONG_SERIES=50)
+        cuda_limits("matches.sorted_tiles", LEAST_POINTS=40)
         call_every_kernel(cupy.asarray(noise(2, 2048).astype(request.param)))
         sources = "".join(map(inspect.getsource, cuda_modules()))
         defined = set(re.findall(r"@rawkernel\s+def (\w+)", sources))

@@ -10,12 +10,12 @@ from extracting import FEATURES, assert_same, cpu_batches
 from signals import noise
 
 import gpuentropy as ge
-from gpuentropy.backends import settings
-from gpuentropy.backends.arrays import library
-from gpuentropy.devices import Work, choose_engine, compute_on_backend
-from gpuentropy.devices.accelerator import Accelerator
-from gpuentropy.devices.cupy import STREAMS
-from gpuentropy.devices.packing import pack, split
+from gpuentropy.core import settings
+from gpuentropy.core.arrays import library
+from gpuentropy.executors import Work, choose_engine, compute_on_backend
+from gpuentropy.executors.accelerator import Accelerator
+from gpuentropy.executors.cupy import STREAMS
+from gpuentropy.executors.packing import pack, split
 from gpuentropy.features import compute_features, parse_features
 
 pytestmark = pytest.mark.gpu

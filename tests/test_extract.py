@@ -15,10 +15,10 @@ from extracting import COLUMNS, FEATURES, assert_same, cpu_batches, one_at_a_tim
 from signals import noise
 
 import gpuentropy as ge
-from gpuentropy.backends import settings
 from gpuentropy.bulk import tables
 from gpuentropy.bulk.readers import ReadError, Recording
-from gpuentropy.features import FEATURES as EVERY_FEATURE
+from gpuentropy.core import settings
+from gpuentropy.features import named_features
 
 
 @pytest.mark.parametrize("most_samples", [50, 300, 10**6])
@@ -48,7 +48,7 @@ def test_each_sample_is_read_once(tmp_path, monkeypatch):
     assert (*starts, 1004) == (0, *stops)
 
 
-@pytest.mark.parametrize("name", EVERY_FEATURE)
+@pytest.mark.parametrize("name", named_features())
 def test_every_feature_is_its_measure(name):
     x = noise(2, 400)
     table = ge.extract(x, name)

@@ -20,7 +20,7 @@ from signals import noise
 import gpuentropy as ge
 from gpuentropy.cli import main
 from gpuentropy.cli.spelling import parse_spelled
-from gpuentropy.features import FEATURES as EVERY_FEATURE
+from gpuentropy.features import named_features
 
 JOB = "extract data --window 64 -f sample_entropy:r=0.5 -f rcmse:scales=2,r=0.5 --backend numpy"
 
@@ -152,7 +152,7 @@ def test_help(run):
     assert "examples:\n  gpuentropy extract" in run("extract --help")[1]
     assert "extract" in run("")[1]
     listing = run("features")[1]
-    assert set(EVERY_FEATURE) <= set(listing.splitlines())
+    assert set(named_features()) <= set(listing.splitlines())
     assert "gamma=1.0" in listing
     assert "weights" in run("features wrcmse")[1]
 

@@ -13,7 +13,7 @@ from extracting import FEATURES, assert_same, read_table, save_recordings
 
 import gpuentropy as ge
 from gpuentropy.cli import main
-from gpuentropy.devices.cluster import Cluster
+from gpuentropy.executors.cluster import Cluster
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def test_nothing_is_lost_when_a_worker_is_killed(client, tmp_path):
 
 
 def test_a_cluster_without_workers_is_named_and_waited_for(monkeypatch, caplog):
-    monkeypatch.setattr("gpuentropy.devices.cluster.PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("gpuentropy.executors.cluster.PATIENCE_SECONDS", 0.05)
     with connected(n_workers=0, processes=False, protocol="tcp://") as empty:
 
         def start_a_worker_when_told(message):

@@ -211,7 +211,7 @@ def test_refusals_name_the_cause(call, error, words):
         call()
 
 
-SHORTCUTS = [
+SINGLE_SCALE = [
     ge.sample_entropy,
     ge.approximate_entropy,
     ge.permutation_entropy,
@@ -220,23 +220,25 @@ SHORTCUTS = [
 ]
 
 
-@pytest.mark.parametrize("measure", SHORTCUTS)
+@pytest.mark.parametrize("measure", SINGLE_SCALE)
 @pytest.mark.parametrize("dtype", ["float64", ">f8", "float32", "float16", "int16", "bool"])
 @pytest.mark.parametrize("shape", [(90,), (1, 90), (2, 3, 90)])
-def test_the_shortcut_gives_what_the_long_way_does(measure, dtype, shape, monkeypatch):
+def test_one_piece_gives_what_many_do(measure, dtype, shape, monkeypatch):
     x = np.round(3 * noise(*shape)).astype(dtype)[..., ::-1]
     if x.dtype.kind == "f" and x.ndim == 3:
         x[0, 1, 5] = np.nan
     for options in [{}, {"m": 4, "delay": np.int64(2)}, {"nan_policy": "omit"}]:
-        expected = measure.__wrapped__(x, **options)
         with monkeypatch.context() as patch:
-            patch.delattr("gpuentropy.backends.dispatch.run")
-            result = measure(x, **options)
+            patch.setattr(
+                "gpuentropy.backends.pieces.cut", lambda shape, _: list(np.ndindex(shape))
+            )
+            expected = measure(np.stack([x, x]), **options)[0]
+        result = measure(x, **options)
         assert type(result) is type(expected)
         assert_array_equal(result, expected, strict=True)
 
 
-def test_the_shortcut_remembers_nothing_that_can_differ():
+def test_a_kept_plan_remembers_nothing_that_can_differ():
     x, r = noise(200), np.array(0.2)
     first = ge.sample_entropy(x, r=r)
     r[...] = 0.5

@@ -73,7 +73,8 @@ def test_use_kernels_reaches_a_function_that_is_already_compiled():
 
 @pytest.mark.skipif(jax.default_backend() != "cpu", reason="for JAX on the CPU")
 def test_kernels_get_jax_own_buffer_and_the_thread_limit(monkeypatch):
-    from gpuentropy.backends import numpy, settings
+    from gpuentropy.backends import numpy
+    from gpuentropy.core import settings
 
     seen, real = [], numpy.run
 
@@ -97,7 +98,8 @@ def test_export(measure):
 
 def test_the_bridge_to_cupy(cupy, cards, monkeypatch):
     """JAX's part is played by hand. With a GPU, every other test takes this bridge."""
-    from gpuentropy.backends import callbacks, dispatch, settings
+    from gpuentropy.backends import callbacks
+    from gpuentropy.core import dispatch, settings
 
     def lent(x):
         return SimpleNamespace(

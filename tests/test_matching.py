@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from signals import P, awkward, noise, with_gaps
 
 import gpuentropy as ge
-from gpuentropy.backends import cpu
+from gpuentropy.kernels.cpu import matches, similarities
 
 OPTIONS = [
     {"m": 1},
@@ -69,11 +69,11 @@ def test_lengths_around_tiles(backend, n):
 
 @pytest.fixture
 def all_series_long(monkeypatch):
-    monkeypatch.setattr(cpu, "SHORT_SERIES", 9)
-    monkeypatch.setattr(cpu, "LONG_SERIES", 8)
-    monkeypatch.setattr(cpu.ranked, "TASK_STEPS", 1)
+    monkeypatch.setattr(matches, "SHORT_SERIES", 9)
+    monkeypatch.setattr(matches, "LONG_SERIES", 8)
+    monkeypatch.setattr(matches.by_rank, "TASK_STEPS", 1)
     if not NO_CUPY:
-        monkeypatch.setattr("gpuentropy.backends.cuda.stripes.LONG_SERIES", 20)
+        monkeypatch.setattr("gpuentropy.kernels.cuda.matches.long_series.LONG_SERIES", 20)
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -86,7 +86,7 @@ def test_the_path_for_long_series(kernel_backend, all_series_long, options):
 @pytest.fixture
 def small_tiled_chunks(cuda_limits):
     """Every series goes to the GPU's sorted tiles, in several chunks and groups."""
-    launched = cuda_limits("tiles", LEAST_POINTS=50, CHUNK=70, LEAST_TILES=1)
+    launched = cuda_limits("matches.sorted_tiles", LEAST_POINTS=50, CHUNK=70, LEAST_TILES=1)
     yield
     assert launched
 
@@ -131,7 +131,9 @@ def test_long_series_on_the_cpu_for_the_other_measures(all_series_long):
     assert_allclose(ge.wmse(y[3:], scales=1, **options)[:, 0], expected)
 
 
-@pytest.mark.parametrize("n", [cpu.LONG_SERIES - 1, cpu.LONG_SERIES, 32768, 100_001, 100_002])
+@pytest.mark.parametrize(
+    "n", [matches.LONG_SERIES - 1, matches.LONG_SERIES, 32768, 100_001, 100_002]
+)
 def test_lengths_around_crossovers(kernel_backend, n):
     """With few levels and a tolerance below their spacing, matching is equality."""
     x = np.random.default_rng(n).integers(0, 100, n)
@@ -142,9 +144,9 @@ def test_lengths_around_crossovers(kernel_backend, n):
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.parametrize("short", [0, cpu.SHORT_SERIES], ids=["ranked", "rounded"])
+@pytest.mark.parametrize("short", [0, matches.SHORT_SERIES], ids=["ranked", "rounded"])
 def test_random_cases_on_the_cpu(seed, short, monkeypatch):
-    monkeypatch.setattr(cpu, "SHORT_SERIES", short)
+    monkeypatch.setattr(matches, "SHORT_SERIES", short)
     rng = np.random.default_rng(seed)
     m, delay = rng.integers(1, 5), rng.integers(1, 4)
     x = awkward(rng.integers(20, 400), seed) ** rng.choice([1, 9])
@@ -163,8 +165,8 @@ def test_pairs_that_rounding_cannot_tell_apart(nudge):
     x = noise(300) / 4
     x[100:110], x[200:210] = x[:10] + 1 + nudge, x[:10] - 1 + nudge
     assert_array_equal(ge.match_counts(x, tolerance=1), naive.match_counts(x, 1))
-    step = 1 / int(cpu.rounded.STEPS / np.ptp(x))
-    x[50:53] = x.min() + (10 - cpu.rounded.PHASE) * step
+    step = 1 / int(matches.all_pairs.STEPS / np.ptp(x))
+    x[50:53] = x.min() + (10 - matches.all_pairs.PHASE) * step
     x[60:63] = x[50] + 1 + nudge
     assert_array_equal(ge.match_counts(x, tolerance=1), naive.match_counts(x, 1))
 
@@ -236,7 +238,7 @@ def test_fuzzy_entropy(backend, options, gaps):
 
 @pytest.mark.parametrize("n", [262, 1030])  # past the GPU's flush, and the CPU's block
 def test_fuzzy_entropy_of_longer_series(backend, n, monkeypatch):
-    monkeypatch.setattr(cpu, "TASK_SECONDS", 1e-4)
+    monkeypatch.setattr(similarities, "TASK_SECONDS", 1e-4)
     x = noise(n)
     expected = naive.log_ratio(naive.similarity_sums(x, 0.3))
     assert_allclose(backend(ge.fuzzy_entropy, x, tolerance=0.3), expected, rtol=1e-12)
@@ -245,8 +247,8 @@ def test_fuzzy_entropy_of_longer_series(backend, n, monkeypatch):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_cpu_s_path_for_long_templates(seed, monkeypatch):
     for name in ("SHORT_SERIES", "LONG_TEMPLATE", "MOST_RANKS"):
-        monkeypatch.setattr(cpu, name, 0)
-    monkeypatch.setattr(cpu.long_templates, "TASK_PAIRS", 3000)
+        monkeypatch.setattr(matches, name, 0)
+    monkeypatch.setattr(matches.long_templates, "TASK_PAIRS", 3000)
     rng = np.random.default_rng(seed)
     m, delay, tolerance = rng.integers(1, 12), rng.integers(1, 4), rng.choice([0, 1, 2.5])
     x, y = awkward(rng.integers(60, 120), seed), awkward(50, seed + 1)

@@ -105,7 +105,7 @@ def test_lengths(backend, n):
     ids=str,
 )
 def test_rows_that_the_gpu_takes_in_parts(cupy, cuda_limits, limits, way):
-    launched = cuda_limits("segments", **limits)
+    launched = cuda_limits("histograms.in_shared_memory", **limits)
     x = with_gaps(noise(2, 270))
     options = {"scales": [1, 3, 7], "delay": 2, "nan_policy": "omit", **way}
     for measure in (partial(ge.slope_entropy, weighted=True), ge.permutation_entropy):

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from signals import noise
 
 import gpuentropy as ge
-from gpuentropy.backends import settings, threads
+from gpuentropy.core import settings, threads
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 

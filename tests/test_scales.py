@@ -135,18 +135,18 @@ def test_patterns_of_long_series(way, n):
 
 
 def test_scales_in_several_stages_and_stacks(backend, monkeypatch, request):
-    from gpuentropy.backends import job
+    from gpuentropy.backends import steps
 
     x = noise(2, 61)
     expected = [ge.cmwrsle(x, scales=[scale])[:, 0] for scale in (7, 2, 2, 4, 1, 3)]
-    monkeypatch.setattr(job, "MOST_COUNTS", 260)
+    monkeypatch.setattr(steps, "MOST_COUNTS", 260)
     if backend.counter == "cuda":
         cuda_limits = request.getfixturevalue("cuda_limits")
         cuda_limits("stack", MOST_LEVELS=3)
-        cuda_limits("segments", PRIVATE_BYTES=0)
-    job.stages.cache_clear()
+        cuda_limits("histograms.in_shared_memory", PRIVATE_BYTES=0)
+    steps.stages.cache_clear()
     assert_allclose(backend(ge.cmwrsle, x, scales=[7, 2, 2, 4, 1, 3]).T, expected)
-    job.stages.cache_clear()
+    steps.stages.cache_clear()
 
 
 @pytest.mark.parametrize("measure", [ge.rcmse, ge.cmse, ge.mse, ge.cmwrsle, ge.wrcmse])

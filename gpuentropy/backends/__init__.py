@@ -1,1 +1,1 @@
-"""Where measures run: the dispatch layer and the counters."""
+"""Running a job on the arrays of one library."""

@@ -10,39 +10,43 @@ import jax
 import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
 
-from . import settings
-from .arrays import Array, working_dtype
-from .job import Job
+from ..core import settings
+from ..core.arrays import Array, jax_dtype
+from ..core.job import Job
 from .pieces import batch_shape
 from .subnormals import keeping_subnormals
 
 
-class Threshold(NamedTuple):
+class Size(NamedTuple):
+    """One of a recipe's sizes, in two forms."""
+
     rounded: Array  # to the type that array code computes in
     # For the kernels, with one more axis. JAX may have no float64, so that is two uint32 there.
     given: Array
 
 
-def float_dtype(*signals: Array) -> np.dtype:
-    return jax.dtypes.canonicalize_dtype(working_dtype(*signals))
+def rows_of(signals: Any, sizes: Sequence[Size]) -> tuple[int, ...]:
+    return batch_shape(signals, [p.rounded for p in sizes])
 
 
-def rows_of(signals: Any, parameters: Sequence[Threshold]) -> tuple[int, ...]:
-    return batch_shape(signals, [p.rounded for p in parameters])
+def result_type(job: Job, signals: Any, sizes: Sequence[Size]) -> jax.ShapeDtypeStruct:
+    dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else jax_dtype(*signals)
+    return jax.ShapeDtypeStruct(rows_of(signals, sizes) + job.shape, dtype)
 
 
-def result_type(job: Job, signals: Any, parameters: Sequence[Threshold]) -> jax.ShapeDtypeStruct:
-    dtype = jax.dtypes.canonicalize_dtype(np.int64) if job.integer else float_dtype(*signals)
-    return jax.ShapeDtypeStruct(rows_of(signals, parameters) + job.shape, dtype)
+def has_kernel(job: Job) -> bool:
+    from . import numpy as backend
+
+    return type(job.recipe.tally) in backend.BY_KERNELS.kernels
 
 
 def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Callable:
-    """A function of (signals, parameters) that uses `otherwise` where there are no kernels."""
+    """A function of (signals, sizes) that uses `otherwise` where there are no kernels."""
 
-    def compute(signals: Any, parameters: Any) -> Array:
-        result = result_type(job, signals, parameters)
+    def compute(signals: Any, sizes: Any) -> Array:
+        result = result_type(job, signals, sizes)
         if not result.size:
-            return otherwise(signals, parameters)
+            return otherwise(signals, sizes)
 
         def through(callback: Callable) -> Callable:
             # Callbacks run on other threads, so they are handed the settings of the trace.
@@ -58,7 +62,7 @@ def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Call
                 branches["cuda"] = through(on_cuda)
             if not _cupy_serves_every_device():
                 branches["default"] = otherwise
-        return jax.lax.platform_dependent(signals, parameters, **branches)
+        return jax.lax.platform_dependent(signals, sizes, **branches)
 
     return compute
 
@@ -80,9 +84,9 @@ def _varying_like(arguments: Any, result: Array) -> Array:
 def on_cpu(job: Job, chosen: settings.Settings, _: Any, out: Any, *buffers: Any) -> None:
     from . import numpy as backend
 
-    signals, parameters = ([np.asarray(buffer) for buffer in group] for group in buffers)
+    signals, sizes = ([np.asarray(buffer) for buffer in group] for group in buffers)
     with settings.applied(chosen), keeping_subnormals():
-        np.asarray(out)[...] = backend.run(job, signals, _as_given(parameters))
+        np.asarray(out)[...] = backend.run(job, signals, _as_given(sizes))
 
 
 def on_cuda(job: Job, chosen: settings.Settings, context: Any, out: Any, *buffers: Any) -> None:
@@ -94,9 +98,9 @@ def on_cuda(job: Job, chosen: settings.Settings, context: Any, out: Any, *buffer
     device = cp.cuda.Device(out.__dlpack_device__()[1])
     stream = SimpleNamespace(__cuda_stream__=lambda: (0, context.stream))
     with device, cp.cuda.Stream.from_external(stream), settings.applied(chosen):
-        signals, parameters = ([cp.asarray(buffer) for buffer in group] for group in buffers)
-        cp.asarray(out)[...] = backend.run(job, signals, _as_given(parameters))
+        signals, sizes = ([cp.asarray(buffer) for buffer in group] for group in buffers)
+        cp.asarray(out)[...] = backend.run(job, signals, _as_given(sizes))
 
 
-def _as_given(parameters: Sequence[Array]) -> list[Array]:
-    return [(p.view(np.float64) if p.shape[-1] == 2 else p)[..., 0] for p in parameters]
+def _as_given(sizes: Sequence[Array]) -> list[Array]:
+    return [(p.view(np.float64) if p.shape[-1] == 2 else p)[..., 0] for p in sizes]

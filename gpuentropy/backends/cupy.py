@@ -5,28 +5,34 @@ from collections.abc import Sequence
 import cupy as cp
 import numpy as np
 
-from . import array, cuda, settings
-from .arrays import Array, on_host, working_dtype
-from .job import Job
-from .pieces import Batch, batch_shape, cut, values_per_row
-from .rounding import masked_to_nan, narrowed
+from ..core import settings
+from ..core.arrays import Array, on_host, working_dtype
+from ..core.job import Job
+from ..core.rounding import masked_to_nan, narrowed
+from ..core.tally import KERNELS
+from ..kernels import cuda
+from ..kernels.cuda.histograms.sliding import cuts_of
+from .pieces import Pieces, batch_shape, values_per_row
+from .prepare import prepare
+from .steps import BY_ARRAYS, Counting
+
+BY_KERNELS = Counting(
+    lambda x, omit: cuda.prepare(x, omit) or prepare(x, omit), KERNELS["cupy"], cuda.with_formula
+)
 
 # A piece costs ten launches or more, so where the input is large the pieces may be too.
 LEAST_PIECE_BYTES = 96 * 2**20
 MOST_PIECE_BYTES = 2**30
 
 
-def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
-    shape, dtype = batch_shape(signals, parameters), working_dtype(*signals)
-    counter = cuda.COUNTER if settings.current().kernels else array.COUNTER
+def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
+    shape, dtype = batch_shape(signals, sizes), working_dtype(*signals)
+    counting = BY_KERNELS if settings.current().kernels else BY_ARRAYS
     with next(x.device for x in signals if isinstance(x, cp.ndarray)):
         signals = [_to_device(x) for x in signals]
-        parameters = [_as_threshold(p, job, dtype) for p in parameters]
-        out = cp.empty(shape + job.shape, np.int64 if job.integer else dtype)
-        batch = Batch(job, signals, parameters, shape, out)
-        for index in cut(shape, _most_rows(job, signals, dtype)):
-            batch.fill(counter, dtype, index)
-        return out
+        sizes = [_as_threshold(size, job, dtype) for size in sizes]
+        pieces = Pieces(job, counting, signals, sizes, shape, dtype)
+        return pieces.results(cp, dtype, _most_rows(job, signals, dtype) if shape else 1)
 
 
 def _as_threshold(size: Array, job: Job, dtype: np.dtype) -> Array:
@@ -45,10 +51,10 @@ def _to_device(x: Array) -> Array:
 def _most_rows(job: Job, signals: Sequence[Array], dtype: np.dtype) -> int:
     stored = sum(x.nbytes for x in signals if x.flags.c_contiguous)  # a view may overlap itself
     allowed = min(max(4 * stored, LEAST_PIECE_BYTES), MOST_PIECE_BYTES)
-    length = sum(x.shape[-1] for x in signals)
-    tally, _, formula, _ = job.recipe
-    if settings.current().kernels and cuda.keeps_no_counts(tally, formula, job.grid, length, dtype):
-        needed = 4 * length + tally.cuts * job.grid.columns
+    length, (tally, formula, *_, scales) = sum(x.shape[-1] for x in signals), job.recipe
+    plain = settings.current().kernels and not (job.channels or (scales and scales.coarse))
+    if plain and cuda.keeps_no_counts(tally, formula, job.grid, length, dtype):
+        needed = 4 * length + cuts_of(tally) * job.grid.columns
     else:
-        needed = values_per_row(job, length)
+        needed = values_per_row(job, length, len(signals))
     return max(allowed // (needed * dtype.itemsize), 1)

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import dask.array as da
 import numpy as np
 
-from . import dispatch, settings
-from .arrays import Array, working_dtype
-from .job import Job
+from ..core import dispatch, settings
+from ..core.arrays import Array, working_dtype
+from ..core.job import Job
 from .pieces import batch_shape
 
 
-def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
-    batch = [f"batch{k}" for k in range(len(batch_shape(signals, parameters)))]
+def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
+    batch = [f"batch{k}" for k in range(len(batch_shape(signals, sizes)))]
     new_axes = {f"axis{k}": size for k, size in enumerate(job.shape)}
     signals = [_whole_series(da.asanyarray(x)) for x in signals]
 
@@ -25,7 +24,7 @@ def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Arra
     indexed: list[Any] = []  # each input, and then the names of its axes
     for k, x in enumerate(signals):
         indexed += x, (*trailing(x.ndim - 1), f"time{k}")
-    for p in parameters:
+    for p in sizes:
         indexed += (p, None) if type(p) is float else (da.asanyarray(p), tuple(trailing(p.ndim)))
     # Dask already runs a block on each core.
     chosen = settings.current()._replace(threads=settings.current().threads or 1)
@@ -48,8 +47,8 @@ def _whole_series(x: da.Array) -> da.Array:
 
 def _run_block(job: Job, chosen: settings.Settings, signals: int, *inputs: Any) -> Array:
     """A signal comes as a list of its blocks along time, of which there is one."""
-    parameters = inputs[signals:]
-    if not all(np.all(low <= high) for low, high in pairwise([0, *parameters])):
+    sizes = inputs[signals:]
+    if not all(np.all(low <= high) for low, high in job.steps(sizes)):
         raise ValueError("a threshold must be 0 or more, and delta at most gamma")
     with settings.applied(chosen):
-        return dispatch.run(job, [x for (x,) in inputs[:signals]], parameters)
+        return dispatch.run(job, [x for (x,) in inputs[:signals]], sizes)

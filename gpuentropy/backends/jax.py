@@ -2,34 +2,32 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial, reduce
-from itertools import pairwise
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from . import array, callbacks, relaxation, settings, smooth
-from .arrays import Array, is_masked, is_traced
-from .callbacks import Threshold, float_dtype
-from .job import Job, refuse_gaps
+from ..core import relaxation, settings
+from ..core.arrays import Array, is_masked, is_traced, jax_dtype
+from ..core.inputs import refuse_gaps
+from ..core.job import Job
+from ..core.rounding import as_floats, exact_samples, narrowed
+from ..counts.templates import Matches
+from . import callbacks
+from .callbacks import Size
 from .pieces import batch_shape
-from .rounding import as_floats, exact_samples, narrowed
-from .series import Counter
-from .tallies import Matches, Patterns
-
-MOST_SMOOTH_PATTERNS = 2**16
-
-trace_key = jax.make_user_context(settings.Settings())
+from .steps import BY_ARRAYS, Counting, compute
 
 
-def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
-    dtype = float_dtype(*signals)
+def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
+    dtype = jax_dtype(*signals)
     signals = [_to_jax(x, dtype) for x in signals]
-    batch_shape(signals, parameters)
+    batch_shape(signals, sizes)
     _refuse_the_impossible(job, signals)
-    sizes = [_as_threshold(p, job, dtype) for p in parameters]
+    sizes = [_as_size(p, job, dtype) for p in sizes]
     relaxed = relaxation.current()
     if relaxed is None:
         return _exact(job, settings.current(), signals, sizes)
@@ -47,24 +45,24 @@ def _to_jax(x: Array, dtype: np.dtype) -> Array:
     return jnp.asarray(as_floats(x, dtype))
 
 
-def _as_threshold(size: Array, job: Job, dtype: np.dtype) -> Threshold:
+def _as_size(size: Array, job: Job, dtype: np.dtype) -> Size:
     if type(size) is float:
-        return _known_threshold(size, job.strict, dtype)
+        return _known_size(size, job.strict, dtype)
     if isinstance(size, np.ndarray):
         return _on_host(size.astype(np.float64), job.strict, dtype)
     near, given = size.astype(dtype), jax.lax.stop_gradient(size)
     # The rounding is added on, so that a gradient passes it by.
     step = narrowed(given, dtype, job.strict) - given.astype(dtype)
-    return Threshold(near if size.dtype == dtype else near + jnp.nan_to_num(step), given[..., None])
+    return Size(near if size.dtype == dtype else near + jnp.nan_to_num(step), given[..., None])
 
 
 @lru_cache(maxsize=256)
-def _known_threshold(size: float, strict: bool, dtype: np.dtype) -> Threshold:
+def _known_size(size: float, strict: bool, dtype: np.dtype) -> Size:
     return _on_host(np.asarray(size), strict, dtype)
 
 
-def _on_host(size: np.ndarray, strict: bool, dtype: np.dtype) -> Threshold:
-    return Threshold(narrowed(size, dtype, strict), size[..., None].view(np.uint32))
+def _on_host(size: np.ndarray, strict: bool, dtype: np.dtype) -> Size:
+    return Size(narrowed(size, dtype, strict), size[..., None].view(np.uint32))
 
 
 def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
@@ -77,12 +75,11 @@ def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
             )
         with jax.ensure_compile_time_eval():
             refuse_gaps(signals)
-    if not (settings.current().kernels or relaxation.current() or any(map(is_traced, signals))):
-        with jax.ensure_compile_time_eval():  # the kernels would have float64
-            rows = [jnp.broadcast_to(x, batch_shape(signals, []) + x.shape[-1:]) for x in signals]
-            if signals[0].dtype.kind in "iu" and rows[0].size:
-                flat = [x.reshape(-1, x.shape[-1]) for x in rows]
-                exact_samples(flat, float_dtype(*signals), job.exact_scale)
+    by_arrays = not (settings.current().kernels or relaxation.current())  # kernels have float64
+    if by_arrays and signals[0].dtype.kind in "iu" and not any(map(is_traced, signals)):
+        with jax.ensure_compile_time_eval():
+            for x in signals:
+                exact_samples([x.reshape(-1, x.shape[-1])], jax_dtype(*signals), job.exact_scale)
     narrow = jax.dtypes.canonicalize_dtype(np.int64) == np.int32
     if narrow and job.integer and isinstance(tally, Matches):
         templates = [length - tally.span for length in lengths]
@@ -93,18 +90,19 @@ def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
                 f"overflow int32 (one series may have {2**16 + tally.span:,} samples); "
                 'set jax.config.update("jax_enable_x64", True)'
             )
-    if relaxation.current() and isinstance(tally, Patterns) and tally.size > MOST_SMOOTH_PATTERNS:
-        raise ValueError(
-            f"differentiable holds every pattern's share, for up to {MOST_SMOOTH_PATTERNS:,} "
-            f"patterns, but m={tally.m} gives {tally.size:,}; use a smaller m"
+    if relaxation.current() and not (tally.smooth or tally.relaxes):
+        raise TypeError(
+            f"{type(tally).__name__} is neither smooth nor relaxes, so it has no gradient"
         )
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _exact(job: Job, chosen: settings.Settings, signals: Any, parameters: Any) -> Array:
-    by_arrays = partial(_by_arrays, job, array.COUNTER)
-    compute = callbacks.to_kernels(job, chosen, by_arrays) if chosen.kernels else by_arrays
-    guarded = jax.custom_jvp(compute)
+def _exact(job: Job, chosen: settings.Settings, signals: Any, sizes: Any) -> Array:
+    by_arrays = partial(_by_arrays, job, BY_ARRAYS)
+    by_kernels = chosen.kernels and callbacks.has_kernel(job)
+    guarded = jax.custom_jvp(
+        callbacks.to_kernels(job, chosen, by_arrays) if by_kernels else by_arrays
+    )
 
     @guarded.defjvp
     def _(primals: Any, tangents: Any) -> Any:
@@ -116,7 +114,7 @@ def _exact(job: Job, chosen: settings.Settings, signals: Any, parameters: Any) -
             "measure(jax.lax.stop_gradient(x))"
         )
 
-    return _where_valid(job, guarded, signals, parameters)
+    return _where_valid(job, guarded, signals, sizes)
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2))
@@ -126,48 +124,48 @@ def _relaxed(
     keep_exact: bool,
     temperature: Array,
     signals: Any,
-    parameters: Any,
+    sizes: Any,
 ) -> Array:
     if job.recipe.tally.smooth:
-        return _exact(job, chosen, signals, parameters)
+        return _exact(job, chosen, signals, sizes)
     warm = temperature > 0
-    counter = smooth.counter(jnp.where(warm, temperature, 1).astype(float_dtype(*signals)))
-    values = _where_valid(
-        job, partial(_by_arrays, smooth.densified(job), counter), signals, parameters
-    )
+    counting = Counting(temperature=jnp.where(warm, temperature, 1).astype(jax_dtype(*signals)))
+    # Every pattern now has a share, and so needs a bin.
+    full = replace(job, recipe=job.recipe._replace(tally=job.recipe.tally.at_full_width()))
+    values = _where_valid(job, partial(_by_arrays, full, counting), signals, sizes)
     if keep_exact:
-        exact = _exact(job, chosen, *jax.lax.stop_gradient((signals, parameters)))
+        exact = _exact(job, chosen, *jax.lax.stop_gradient((signals, sizes)))
         values = jnp.where(
             jnp.isfinite(exact), exact + (values - jax.lax.stop_gradient(values)), values
         )
     return jnp.where(warm, values, np.nan)
 
 
-def _where_valid(job: Job, compute: Callable, signals: Any, parameters: Any) -> Array:
-    """Compute, keeping bad traced thresholds from the counters. They must ascend from 0."""
-    dtype, rank = float_dtype(*signals), len(callbacks.rows_of(signals, parameters))
+def _where_valid(job: Job, values: Callable, signals: Any, sizes: Any) -> Array:
+    """The values, or NaN where a traced size is negative or out of order. Kernels never see one."""
+    dtype, rank = jax_dtype(*signals), len(callbacks.rows_of(signals, sizes))
     signals = [x if x.dtype.kind in "iu" else x.astype(dtype) for x in signals]
-    steps = (low <= high for low, high in pairwise([0, *(p.rounded for p in parameters)]))
+    steps = (low <= high for low, high in job.steps([p.rounded for p in sizes]))
     valid = reduce(jnp.logical_and, steps, jnp.asarray(True))
     # With equal ranks, the axes that vmap adds in front line up.
     signals = [jax.lax.broadcast_to_rank(x, rank + 1) for x in signals]
-    parameters = [
-        Threshold(
+    sizes = [
+        Size(
             jax.lax.broadcast_to_rank(jnp.where(valid, p.rounded, 0), rank),
             jax.lax.broadcast_to_rank(jnp.where(valid[..., None], p.given, 0), rank + 1),
         )
-        for p in parameters
+        for p in sizes
     ]
     valid = valid.reshape(valid.shape + (1,) * len(job.shape))
-    return jnp.where(valid, compute(signals, parameters), 0 if job.integer else np.nan)
+    return jnp.where(valid, values(signals, sizes), 0 if job.integer else np.nan)
 
 
-def _by_arrays(job: Job, counter: Counter, signals: Any, parameters: Any) -> Array:
-    shape = callbacks.rows_of(signals, parameters)
-    result = callbacks.result_type(job, signals, parameters)
+def _by_arrays(job: Job, counting: Counting, signals: Any, sizes: Any) -> Array:
+    shape = callbacks.rows_of(signals, sizes)
+    result = callbacks.result_type(job, signals, sizes)
     if not result.size:
         return jnp.zeros_like(result)
     rows = [jnp.broadcast_to(x, shape + x.shape[-1:]).reshape(-1, x.shape[-1]) for x in signals]
-    sizes = [jnp.broadcast_to(p.rounded, shape).reshape(-1, 1, 1) for p in parameters]
-    values = job.compute(counter, rows, sizes, float_dtype(*signals))
+    sizes = [jnp.broadcast_to(p.rounded, shape).reshape(-1, 1, 1) for p in sizes]
+    values = compute(job, counting, rows, sizes, jax_dtype(*signals))
     return values.reshape(result.shape).astype(result.dtype)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from ..core import dispatch
+from ..core.arrays import Array
+from ..core.job import Job
 from ..extras import require
-from . import dispatch
-from .arrays import Array
-from .job import Job
 
 
-def run(job: Job, signals: Sequence[Array], parameters: Sequence[Array]) -> Array:
-    result = dispatch.run(job, [_lend(x) for x in signals], [_lend(p) for p in parameters])
+def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
+    result = dispatch.run(job, [_lend(x) for x in signals], [_lend(p) for p in sizes])
     return torch.from_dlpack(np.asarray(result) if np.isscalar(result) else result)
 
 

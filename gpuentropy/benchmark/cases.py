@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import one_of, whole
+from ..core.checks import one_of, whole
 from ..features import Feature, Specification, check_features, parse_features
 from .signals import Signal, choose_signal
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from ..backends.arrays import Array
-from ..backends.settings import thread_count, use_kernels
-from ..devices import Work
-from ..devices.cupy import Cupy as CupyEngine
+from ..core.arrays import Array
+from ..core.settings import thread_count, use_kernels
+from ..executors import Work
+from ..executors.cupy import CupyEngine
 from ..extras import require
 from ..features import Feature
 from .memory import device_peak, host_peak
@@ -146,4 +146,4 @@ class _Jitted:
         return self.jitted(x).block_until_ready()
 
 
-BACKENDS: dict[str, type[Contender]] = {"numpy": Contender, "cupy": Cupy, "jax": Jax}
+CONTENDERS: dict[str, type[Contender]] = {"numpy": Contender, "cupy": Cupy, "jax": Jax}

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.settings import use_kernels
+from ..core.settings import use_kernels
 from ..features import Feature, check_features
 from .cases import Case
 from .contenders import Contender
-from .report import Result
+from .results import Result
 from .timing import fastest, timed
 
 CHECKED_ROWS = 4
@@ -46,11 +46,11 @@ class Meter:
     def measure(self, case: Case, contender: Contender) -> Result:
         if refusal := contender.refusal(case.feature, case.length):
             return _result(case, contender, "skipped", note=refusal)
-        climb = [self.whole(replace(case, batch=1, length=_first_length(case)), contender)]
+        climb = [self.in_full(replace(case, batch=1, length=_first_length(case)), contender)]
         while (last := climb[-1]).status == "timed" and (step := self._next(case, last)):
             if excess := self._excess(case, step, last, contender.recompiles):
                 return _result(case, contender, "skipped", note=excess)
-            climb.append(self.whole(step, contender))
+            climb.append(self.in_full(step, contender))
         if last.status != "timed":
             return replace(last, length=case.length, batch=case.batch)
         compiling = max(result.compile_seconds or 0 for result in climb)
@@ -76,7 +76,7 @@ class Meter:
             return f"each shape takes {last.compile_seconds:.1f} s to compile"
         return None
 
-    def whole(self, case: Case, contender: Contender) -> Result:
+    def in_full(self, case: Case, contender: Contender) -> Result:
         """The case at its full size, however long that takes. It is timed only once."""
         key = (contender, case.title, case.length, case.batch, case.dtype, case.signal)
         if key not in self._trials:

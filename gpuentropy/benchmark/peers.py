@@ -38,9 +38,11 @@ class Peer(Contender):
         return version(self.name)
 
     def computes(self, feature: Feature) -> Feature | None:
-        usual = defaults(feature.name)
+        if feature.name not in self.options or not feature.is_built_in:
+            return None
+        usual = defaults(feature.function.measure)
         changed = {key for key, value in feature.options.items() if np.any(value != usual[key])}
-        if feature.name not in self.options or changed - set(self.options[feature.name]):
+        if changed - set(self.options[feature.name]):
             return None
         return self.nearest(feature)
 

@@ -7,17 +7,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from .contenders import BACKENDS
+from .contenders import CONTENDERS
 from .peers import PEERS
-from .report import NO_GPU, Panel, Report, grouped
+from .results import NO_GPU, Findings, Panel, grouped
 from .table import duration
 
-COLOURS = {name: f"C{number}" for number, name in enumerate([*BACKENDS, *PEERS])}
+COLOURS = {name: f"C{number}" for number, name in enumerate([*CONTENDERS, *PEERS])}
 STYLES = {True: "o-", False: "s--", None: "^:"}  # kernels, array operations, a peer
 AXES = {"batch": "series in a batch", "length": "samples in a series"}
 
 
-def draw(report: Report) -> Figure:
+def draw(report: Findings) -> Figure:
     panels = report.panels()
     columns = 1 if len(panels) < 2 else 3 if len(panels) % 3 == 0 else 2
     rows = max(math.ceil(len(panels) / columns), 1)

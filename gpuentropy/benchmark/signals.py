@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checks import one_of
+from ..core.checks import one_of
+from ..core.windows import sliding_windows
 from ..datasets.noise import pink_noise, white_noise
-from ..measures.windows import sliding_windows
 
 INTEGER_SPREAD = 1000  # counts to a standard deviation, as from a 16-bit converter
 

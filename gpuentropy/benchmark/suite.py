@@ -8,10 +8,10 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import __version__
-from ..checks import flag, one_of, positive
+from ..core.checks import flag, one_of, positive
 from ..features import Specification
 from .cases import BATCHES, HEADLINE, LENGTHS, Case, every_case, listed
-from .contenders import BACKENDS, Contender
+from .contenders import CONTENDERS, Contender
 from .meter import Meter
 from .peers import PEERS
 from .report import Report
@@ -61,9 +61,9 @@ def run(
     plan = partial(every_case, features, lengths, batches, signal=signal)
     cases = plan(["float64"] if dtypes is None else dtypes)
     lineup = Lineup()
-    for name in _names("backends", backends, BACKENDS):
+    for name in _names("backends", backends, CONTENDERS):
         for way in ways:
-            lineup.enter(name, partial(BACKENDS[name], way), required=backends is not None)
+            lineup.enter(name, partial(CONTENDERS[name], way), required=backends is not None)
     if dtypes is None and any(each.processor == "gpu" for each in lineup.contenders):
         cases = plan(["float64", "float32"])
     for name in _names("peers", peers, PEERS):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from .report import NO_GPU, Report, Result, grouped
+from .results import NO_GPU, Findings, Result, grouped
 
 HEADER = ("batch", "contender", "compile", "transfer", "compute", "relative", "memory", "")
 KEY = (
@@ -12,7 +12,7 @@ KEY = (
 )
 
 
-def lines(report: Report) -> Iterator[str]:
+def lines(report: Findings) -> Iterator[str]:
     facts = [
         *report.machine.items(),
         *((n, f"left out: {why}") for n, why in report.absent.items()),

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from ..checks import flag
+from ..core.checks import flag
 from ..features import Specification
 
 MOST_FAILURES_SHOWN = 20

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..devices import Engine
+from ..executors import Engine
 from .cutting import Event
 from .records import Block
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..measures.evaluate import MOST_SAMPLES
-from ..measures.windows import sliding_windows
+from ..core.plan import MOST_SAMPLES
+from ..core.windows import sliding_windows
 from .names import printable
 from .readers import Channel, ReadError, Recording, open_recording
 from .records import Block, Record, Track
@@ -50,7 +50,7 @@ def cut_sources(
             fingerprint = earlier.fingerprint if earlier else source.fingerprint()
             with open_recording(source.data, request.reading) as recording:
                 record = earlier or _plan(source, recording, request)
-                if request.work.preprocess is None:  # nothing tells whether a function has changed
+                if request.work.can_be_known_again:
                     record.fingerprint = fingerprint
                 yield Opened(source, record)
                 cutter = Cutter(recording, record, done, request.refuses_gaps)

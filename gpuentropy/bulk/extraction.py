@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..devices import choose_engine
+from ..executors import choose_engine
 from .cutting import Pending
 from .earlier import EarlierValues
 from .output import Output
@@ -49,9 +49,11 @@ class Extraction:
     def to_file(self, source: Any, output: Output) -> None:
         sources = self._sources(list_sources(source, output.path))
         output.refuse_to_replace()
-        if output.update and (self.request.work.preprocess or not all(s.is_file for s in sources)):
+        if output.update and not (
+            self.request.work.can_be_known_again and all(s.is_file for s in sources)
+        ):
             raise ValueError(
-                "update must know what has changed, so it takes only files, and no preprocess"
+                "update must know what has changed, so it takes only files, and no preprocess or other bare function"
             )
         with output.journal(self.request) as journal:
             in_table = output.kept_rows(journal, self.request)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..devices import Engine, choose_engine
-from ..devices.cluster import Cluster
+from ..executors import Engine, choose_engine
+from ..executors.cluster import Cluster
 from .batching import batches, read_ahead
 from .cutting import Event, Failed, Opened, Pending, cut_sources
 from .progress import Progress

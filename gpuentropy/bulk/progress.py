@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from ..checks import flag
+from ..core.checks import flag
 
 
 def is_shown(progress: Any) -> bool:

@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import one_of
-from ..devices import BACKENDS, Work
+from ..core.checks import one_of
+from ..core.measure import MEASURES
+from ..core.plan import NAN_POLICIES
+from ..executors import BACKENDS, Work
 from ..features import (
     LONG_ENOUGH,
     Feature,
     Specification,
     check_features,
     column_names,
+    defaults,
     parse_features,
 )
-from ..measures.evaluate import NAN_POLICIES
 from .readers import ReadOptions
 from .tables import KEYS
 from .windowing import Windowing
@@ -42,20 +44,20 @@ class Request:
         backend: str = "auto",
     ) -> None:
         one_of("nan_policy", nan_policy, NAN_POLICIES)
+        self.windowing = Windowing.checked(window, hop, fs)
+        samples = self.windowing.window if isinstance(self.windowing.window, int) else None
         self.features = [
             replace(feature, options={"nan_policy": nan_policy, **feature.options})
-            for feature in parse_features(features)
+            for feature in parse_features(features, samples)
         ]
         self.reading = reading
-        self.windowing = Windowing.checked(window, hop, fs)
         self.backend = one_of("backend", backend, BACKENDS)
         if preprocess is not None and not callable(preprocess):
             raise TypeError(f"preprocess must be a function of (rows, time), not {preprocess!r}")
         self.work = Work(self.features, preprocess, _precision(dtype))
 
         self._long_enough = math.inf
-        samples = self.windowing.window
-        self.check_length(samples if isinstance(samples, int) else LONG_ENOUGH)
+        self.check_length(samples or LONG_ENOUGH)
         self.columns = column_names(self.features)
         if taken := set(KEYS) & set(self.columns):
             raise ValueError(f"every table has a column {taken.pop()!r}; choose another label")
@@ -103,16 +105,26 @@ def difference(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
 def _flattened(options: Mapping[str, Any]) -> dict[str, Any]:
     flat = {**options, "features": [feature["label"] for feature in options["features"]]}
     for feature in options["features"]:
-        flat |= {f"{name} of {feature['label']}": value for name, value in feature.items()}
+        # An option that a measure has gained since the table was written was at its default.
+        known = MEASURES.get(feature["feature"])
+        usual = json.loads(json.dumps(defaults(known), default=_plain)) if known else {}
+        flat |= {
+            f"{name} of {feature['label']}": value for name, value in (usual | feature).items()
+        }
     return flat
 
 
 def _described(feature: Feature) -> dict[str, Any]:
     scales = feature.scales and list(feature.scales)
-    return {"label": feature.label, "feature": feature.name, **feature.settings, "scales": scales}
+    described = {"label": feature.label, "feature": feature.name, **feature.settings}
+    if feature.has_a_name and not feature.is_built_in:  # so that a change to its code shows
+        described["trial"] = " ".join(f"{value:.6g}" for value in feature(feature.trial())[0, :8])
+    return {**described, "scales": scales}
 
 
 def _plain(value: Any) -> Any:
+    if callable(value):
+        return getattr(value, "__name__", "unnamed")
     return dict(value) if isinstance(value, Mapping) else value.tolist()
 
 

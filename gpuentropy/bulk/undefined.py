@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from ..devices import Work
+from ..executors import Work
 
 # The keys are stored with tables.
 CAUSES = {

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks import positive, whole
+from ..core.checks import positive, whole
 from .readers import Channel
 from .records import Track
 

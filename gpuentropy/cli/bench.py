@@ -15,8 +15,8 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from ..backends.settings import use_threads
-from ..checks import whole
+from ..core.checks import whole
+from ..core.settings import use_threads
 from .saving import check_destination, default_paths, save_picture
 from .spelling import parse_spelled
 

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..checks import whole
+    from ..core.checks import whole
 
     seed = whole("--seed", arguments.seed, least=0)
     path = _destination(arguments.output, arguments.overwrite)

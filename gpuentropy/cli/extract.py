@@ -16,11 +16,11 @@ import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 
-from ..backends.settings import use_threads
-from ..checks import whole
-from ..devices import BACKENDS
+from ..core.checks import whole
+from ..core.plan import NAN_POLICIES
+from ..core.settings import use_threads
+from ..executors import BACKENDS
 from ..extras import require
-from ..measures.evaluate import NAN_POLICIES
 from .reading import add_reading_arguments, read_options
 from .spelling import parse_spelled
 

@@ -9,7 +9,7 @@ import argparse
 import inspect
 import textwrap
 
-from ..features import FEATURES, defaults, parse_features
+from ..features import defaults, named_features, parse_features
 
 SPELLING = """\
 Options follow the name:     --feature rcmse:m=3,r=0.15
@@ -29,19 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.name:
         (feature,) = parse_features(arguments.name)
-        print(_entry(feature.name, _description(feature.name).partition(">>>")[0].strip()))
+        print(_entry(feature.name, _description(feature.name).partition("Examples\n")[0].strip()))
     else:
-        for name in FEATURES:
+        for name in named_features():
             print(_entry(name, _description(name).partition("\n")[0]))
         print(SPELLING)
     return 0
 
 
 def _description(name: str) -> str:
-    return inspect.getdoc(FEATURES[name]) or ""
+    return inspect.getdoc(named_features()[name].function) or ""
 
 
 def _entry(name: str, description: str) -> str:
-    options = " ".join(f"{option}={value}" for option, value in defaults(name).items())
+    usual = defaults(named_features()[name])
+    options = " ".join(f"{option}={value}" for option, value in usual.items())
     listed = textwrap.fill(f"options: {options}", 94, subsequent_indent=" " * len("options: "))
     return f"{name}\n" + textwrap.indent(f"{description}\n{listed}\n", "    ")

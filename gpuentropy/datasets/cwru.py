@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.io import matlab
 
-from ..checks import one_of, whole
-from ..measures.windows import sliding_windows
+from ..core.checks import one_of, whole
+from ..core.windows import sliding_windows
 
 ADDRESS = "https://engineering.case.edu/sites/default/files/{number}.mat"
 

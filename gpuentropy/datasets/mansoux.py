@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 from scipy.optimize import brentq
 
-from ..backends.cpu.compiler import inlined, kernel
+from ..kernels.cpu.compiler import inlined, kernel
 
 HARMONICS = 8
 POINTS = 2 * HARMONICS + 1

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..checks import whole
+from ..core.checks import whole
 
 Seed: TypeAlias = int | np.random.Generator | None
 

@@ -1,5 +1,6 @@
 """scikit-learn estimators: entropy features, and the models that the two papers fit to them."""
 
+from ..public import publish
 from .entropy_features import EntropyFeatures
 from .neighborhood_embedding import NeighborhoodPreservingEmbedding
 from .out_of_bag import OutOfBagSelector
@@ -15,3 +16,5 @@ __all__ = [
     "UndefinedFeatureWarning",
     "WeightedRCMSE",
 ]
+
+publish(__name__)

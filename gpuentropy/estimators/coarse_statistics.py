@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.windows import coarse_grain
 from ..measures.statistics import STATISTICS, multiscale_statistics
-from ..measures.windows import coarse_grain
 from ..ragged import by_length
 from .out_of_bag import class_numbers
 

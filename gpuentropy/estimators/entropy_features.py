@@ -7,11 +7,11 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.arrays import Array, device_of, is_masked, library, on_host
-from ..checks import one_of
-from ..devices import BACKENDS, compute_on_backend
+from ..core.arrays import Array, device_of, is_masked, library, on_host
+from ..core.checks import one_of
+from ..core.inputs import as_array
+from ..executors import BACKENDS, compute_on_backend
 from ..features import Specification, column_names, compute_features, parse_features
-from ..measures.inputs import as_array
 from .undefined import undefined_to_nan
 
 
@@ -28,7 +28,7 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     features
-        As for `extract`: a name, a list of names, or {label: options}.
+        As for `extract`: a name, a list of names, or {label: options or a function}.
     backend
         "auto" computes CuPy and JAX arrays where they are, and sends host arrays to the GPUs if
         there are any and the job repays them. It chooses at each call, so a saved pipeline runs
@@ -48,16 +48,18 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
         self.backend = backend
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the features' names and note the windows' shape. y is ignored."""
+        """Check the features and note the windows' shape. y is ignored."""
         one_of("backend", self.backend, BACKENDS)
-        column_names(parse_features(self.features))
-        self.window_shape_ = self._windows(X, reset=True).shape[1:]
+        shape = self._windows(X, reset=True).shape[1:]
+        column_names(parse_features(self.features, shape[-1]))
+        self.window_shape_ = shape
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """(windows, columns), named by `get_feature_names_out`."""
         check_is_fitted(self, "window_shape_")
-        features, windows = parse_features(self.features), self._windows(X, reset=False)
+        features = parse_features(self.features, self.window_shape_[-1])
+        windows = self._windows(X, reset=False)
         if windows.shape[1:] != self.window_shape_:
             raise ValueError(
                 f"each window has the shape {windows.shape[1:]}, "
@@ -80,7 +82,7 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self, "window_shape_")
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # for its checks
-        names = column_names(parse_features(self.features))
+        names = column_names(parse_features(self.features, self.window_shape_[-1]))
         if len(self.window_shape_) == 2:
             names = [f"channel{k}_{name}" for k in range(self.window_shape_[0]) for name in names]
         return np.array(names, dtype=object)

@@ -11,8 +11,8 @@ from sklearn.utils import gen_batches
 from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.rounding import masked_to_nan
-from ..checks import flag, one_of, positive, whole
+from ..core.checks import flag, one_of, positive, whole
+from ..core.rounding import masked_to_nan
 
 BATCH_VALUES = 2**20
 

@@ -16,8 +16,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.rounding import masked_to_nan
-from ..checks import whole
+from ..core.checks import whole
+from ..core.rounding import masked_to_nan
 
 
 class OutOfBagSelector(SelectorMixin, BaseEstimator):

@@ -8,8 +8,8 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
-from ..backends.rounding import masked_to_nan
-from ..checks import one_of, whole
+from ..core.checks import one_of, whole
+from ..core.rounding import masked_to_nan
 from .prototypes.search import descend, nearest
 from .prototypes.trees import NONE, grow, unit_rows
 

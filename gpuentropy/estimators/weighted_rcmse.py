@@ -9,13 +9,14 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backends.arrays import is_masked, library
-from ..backends.settings import thread_count
-from ..checks import one_of, positive, whole
-from ..devices import BACKENDS, compute_on_backend
+from ..core.arrays import is_masked, library
+from ..core.checks import one_of, positive, whole
+from ..core.multiscale import choose_scales
+from ..core.settings import thread_count
+from ..executors import BACKENDS, compute_on_backend
 from ..features import Feature
-from ..measures.multiscale import choose_scales
 from ..measures.statistics import STATISTICS
+from ..measures.weighted import wrcmse
 from ..ragged import as_recordings, is_ragged, map_recordings
 from .coarse_statistics import coarse_length, coarse_statistics
 from .out_of_bag import OutOfBagSelector
@@ -138,11 +139,11 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
         return recordings
 
     def _scales(self) -> np.ndarray:
-        return np.array(choose_scales(self.scales, "refined", "equal", False).scales)
+        return np.array(choose_scales(self.scales).scales)
 
     def _feature(self, scales: Any) -> Feature:
         options = {"weights": self.weights_, "scales": scales, "m": self.m, "r": self.r}
-        return Feature("wrcmse", "wrcmse", options)
+        return Feature("wrcmse", wrcmse, options)
 
     def _wrcmse(self, batch: np.ndarray) -> np.ndarray:
         scales = self._scales()

@@ -1,1 +1,1 @@
-"""The measures. Each states its thresholds, what to count and its formula, for every backend."""
+"""The measures, a family in each file."""

@@ -1,31 +1,32 @@
-"""Slope entropy (Cuesta-Frau 2019), and the motor paper's CMWRSlE."""
+"""Slope entropy, and the motor paper's CMWRSlE."""
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ..backends.arrays import Array, namespace
-from ..backends.job import Fields, Recipe
-from ..backends.series import Series
-from ..backends.tallies import Patterns
-from ..checks import flag, whole
-from .distribution import LARGEST_M, pattern_recipe
-from .evaluate import evaluate
-from .multiscale import multiscale
-from .registry import entropy, measure
-from .sample import unchanged
-from .shortcut import shortcut
-from .thresholds import holds, in_sigmas, in_signal_units, threshold
+from ..core.arrays import Array, namespace
+from ..core.checks import flag
+from ..core.measure import measure, recipe_of
+from ..core.recipe import Fields, Recipe
+from ..core.scales import choose_scales
+from ..core.series import Series
+from ..core.thresholds import Thresholds, holds, in_sigmas, in_signal_units, threshold
+from ..counts.patterns import Patterns
+from ..encodings.cuts import Slopes
+from ..formulas.shares import entropy_of_shares
 
 LARGEST_DENSE_M = 12
 
 
-@measure
-@shortcut
+@measure(
+    options={
+        "gamma": "A slope beyond ±γ is steep. It may be an array that broadcasts against the batch.",
+        "delta": "A slope within ±δ is flat. It may be an array too.",
+        "standardize": "Whether γ and δ are in units of σ, rather than in the signal's.",
+    }
+)
 def slope_entropy(
-    x: Any,
-    *,
     m: int = 3,
     delay: int = 1,
     gamma: Any = 1.0,
@@ -35,101 +36,70 @@ def slope_entropy(
     reverse: bool = False,
     normalize: bool = False,
     base: float = math.e,
-    nan_policy: str = "propagate",
-    axis: int | str = -1,
-) -> Array:
-    """The entropy of the patterns of slopes in vectors of m samples, `delay` apart.
+) -> Recipe:
+    """−Σ p log p over the patterns of slopes in vectors of m samples, `delay` apart.
 
     A difference is flat within ±δ, steep beyond ±γ and gentle between, which with its sign gives
-    five symbols, and K = 5 ** (m - 1) patterns.
+    five symbols, and K = 5^(m − 1) patterns.
 
-    Parameters
-    ----------
-    gamma, delta
-        In units of σ with `standardize`, and otherwise in the signal's. Either may be an array
-        that broadcasts against the batch.
-    weighted
-        Whether a vector counts its variance rather than 1. A constant series then gives NaN.
-    reverse
-        Whether to give Σ (p − 1/K)², the distance from an even histogram, rather than −Σ p log p.
-    normalize
-        Whether to divide by the largest possible value.
-    base
-        Of the logarithm.
-    nan_policy, axis
-        As for `sample_entropy`.
+    Source: Cuesta-Frau 2019.
 
     >>> import gpuentropy as ge
     >>> print(ge.slope_entropy([0, 5, 0, 5, 0, 5], base=2))  # up-down and down-up, equally often
     1.0
     """
-    tally, sizes = _slopes(m, delay, weighted), _sizes(delta, gamma)
-    recipe = pattern_recipe(tally, _cut_points(standardize), reverse, normalize, base)
-    return evaluate(recipe, x, parameters=sizes, nan_policy=nan_policy, axis=axis)
+    flat, steep = threshold("delta", delta), threshold("gamma", gamma)
+    if not holds(operator.le, flat, steep):
+        raise ValueError(f"delta must be at most gamma, but delta={delta} and gamma={gamma}")
+    rule = _standardized_cuts if flag("standardize", standardize) else _absolute_cuts
+    slopes = Slopes(m, delay, cuts=4, closed=2)
+    formula = entropy_of_shares(slopes.size, reverse, normalize, base)
+    return Recipe(
+        Patterns(slopes, weighted), formula, Thresholds(rule, (flat, steep), ascending=True)
+    )
 
 
-def slope_counts(
-    x: Any,
-    *,
-    m: int = 3,
-    delay: int = 1,
-    gamma: Any = 1.0,
-    delta: Any = 0.001,
-    standardize: bool = True,
-    weighted: bool = False,
-    nan_policy: str = "propagate",
-    axis: int | str = -1,
-) -> Array:
-    """The histogram behind `slope_entropy`, as (..., 5 ** (m - 1)), for m up to 12.
+@measure(extends=slope_entropy, fixes=("reverse", "normalize", "base"), raw=True)
+def slope_counts(**options: Any) -> Recipe:
+    """The histogram behind `slope_entropy`, as (..., 5^(m − 1)), for m up to 12.
 
     The first slope is the leading base-5 digit, a steep fall being 0. The counts are integers or,
     with `weighted`, sums of variances. A series with a gap gives integer 0s, or NaN sums.
+
+    Source: Cuesta-Frau 2019.
 
     >>> import gpuentropy as ge
     >>> ge.slope_counts([0, 5, 5, 0, 5], m=2).tolist()
     [1, 0, 1, 0, 2]
     """
-    tally, sizes = _slopes(m, delay, weighted, dense=True), _sizes(delta, gamma)
-    if m > LARGEST_DENSE_M:
+    patterns, _, cut_points, *_ = recipe_of(slope_entropy, **options)
+    slopes, weighted = patterns.encoding, patterns.weighted
+    if slopes.m > LARGEST_DENSE_M:
         raise ValueError(
             f"slope_counts has a bin for every pattern, so m may be up to {LARGEST_DENSE_M}, "
-            f"not {m}; slope_entropy has no such limit"
+            f"not {slopes.m}; slope_entropy has no such limit"
         )
-    fields = Fields("pattern", range(tally.size), not weighted, powers=(2 * weighted,))
-    recipe = Recipe(tally, _cut_points(standardize), unchanged, fields)
-    return evaluate(recipe, x, parameters=sizes, nan_policy=nan_policy, axis=axis)
+    fields = Fields("pattern", range(slopes.size), not weighted, powers=(2 * weighted,))
+    return Recipe(Patterns(slopes, weighted, dense=True), None, cut_points, fields)
 
 
-@entropy
-def cmwrsle(x: Any, *, scales: int | Sequence[int] = 30, **options: Any) -> Array:
+@measure(extends=slope_entropy, fixes=("weighted", "reverse"))
+def cmwrsle(
+    scales: int | Sequence[int] = 30, offsets: str = "equal", rescale: bool = False, **options: Any
+) -> Recipe:
     """Composite multiscale weighted reverse slope entropy, a feature for motor faults.
 
-    It takes the other options of `multiscale` and `slope_entropy`.
+    At each scale it is the mean over the offsets of Σ (p − 1/K)², where p is a pattern of slopes'
+    share of the vectors' variances.
+
+    Source: the motor paper, with the weights of Fadlallah et al. 2013 and the form of Bandt 2017.
 
     >>> import numpy as np, gpuentropy as ge
     >>> ge.cmwrsle(np.random.default_rng(0).normal(size=(8, 2048))).shape
     (8, 30)
     """
-    return multiscale(
-        slope_entropy, x, scales=scales, method="composite", weighted=True, reverse=True, **options
-    )
-
-
-def _slopes(m: Any, delay: Any, weighted: Any, dense: bool = False) -> Patterns:
-    vectors = whole("m", m, least=2, most=LARGEST_M), whole("delay", delay)
-    weighted = flag("weighted", weighted)
-    return Patterns(*vectors, "differences", cuts=4, closed_cuts=2, weighted=weighted, dense=dense)
-
-
-def _sizes(delta: Any, gamma: Any) -> list[Array]:
-    flat, steep = threshold("delta", delta), threshold("gamma", gamma)
-    if not holds(operator.le, flat, steep):
-        raise ValueError(f"delta must be at most gamma, but delta={delta} and gamma={gamma}")
-    return [flat, steep]
-
-
-def _cut_points(standardize: Any) -> Callable[..., Array]:
-    return _standardized_cuts if flag("standardize", standardize) else _absolute_cuts
+    chosen = choose_scales(scales, "composite", offsets, rescale)
+    return recipe_of(slope_entropy, weighted=True, reverse=True, **options).at(chosen)
 
 
 def _standardized_cuts(series: Series, delta: Array, gamma: Array) -> Array:

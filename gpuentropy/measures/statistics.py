@@ -2,49 +2,42 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from ..backends.arrays import Array, namespace, ratio, root
-from ..backends.job import Fields, Recipe
-from ..backends.series import Series
-from ..backends.tallies import Moments
-from .evaluate import AtScales, Scales, evaluate
-from .multiscale import choose_scales
+from ..core.arrays import Array, namespace, ratio, root
+from ..core.measure import measure
+from ..core.recipe import Fields, Recipe
+from ..core.scales import choose_scales
+from ..core.series import Series
+from ..core.thresholds import Thresholds
+from ..counts.moments import Moments
 
 STATISTICS = ("skewness", "rms", "kurtosis", "shape_factor", "crest_factor", "clearance_factor")
 
 
-def multiscale_statistics(
-    x: Any,
-    *,
-    scales: int | Sequence[int] = 20,
-    nan_policy: str = "propagate",
-    axis: int | str = -1,
-) -> Array:
+@measure
+def multiscale_statistics(scales: int | Sequence[int] = 20) -> Recipe:
     """The `STATISTICS` of each scale's coarse series, as (..., scale, 6), averaged over offsets.
 
     With c = y − mean(y): skewness is mean(c³) / mean(c²)^1.5, RMS √mean(y²), kurtosis
-    mean(c⁴) / mean(c²)², shape factor RMS / mean|y|, crest factor max|y| / RMS, and clearance
-    factor max|y| / (mean √|y|)². JAX differentiates them as they are.
+    mean(c⁴) / mean(c²)², shape factor RMS / mean(abs(y)), crest factor max(abs(y)) / RMS, and
+    clearance factor max(abs(y)) / (mean √abs(y))². JAX differentiates them as they are.
+
+    Source: the compressor paper.
 
     >>> import gpuentropy as ge
     >>> ge.multiscale_statistics([3, -3, 3, -3], scales=1).round(6).tolist()
     [[0.0, 3.0, 1.0, 1.0, 1.0, 1.0]]
     """
-    chosen = choose_scales(scales, "composite", "equal", False)
-    return some_statistics(x, STATISTICS, chosen, nan_policy, axis)
+    return some_statistics(STATISTICS).at(choose_scales(scales))
 
 
-def some_statistics(
-    x: Any, names: tuple[str, ...], scales: Scales, nan_policy: str, axis: int | str
-) -> Array:
+def some_statistics(names: tuple[str, ...]) -> Recipe:
     tally = Moments(
         shape=any(name in ("skewness", "kurtosis") for name in names),
         amplitude=any(name.endswith("factor") for name in names),
     )
     fields = Fields("statistic", names, powers=tuple(int(name == "rms") for name in names))
-    recipe = Recipe(tally, _origin, FromMoments(names), fields)
-    return evaluate(recipe, AtScales(x, scales), nan_policy=nan_policy, axis=axis)
+    return Recipe(tally, FromMoments(names), Thresholds(_origin), fields)
 
 
 def _origin(series: Series) -> Array:

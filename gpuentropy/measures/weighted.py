@@ -2,36 +2,33 @@
 
 import operator
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..backends.arrays import Array, device_of, library, namespace
-from ..backends.job import Recipe
-from ..backends.tallies import WeightedMatches
-from ..checks import flag, one_of, whole
-from .evaluate import AtScales, evaluate
-from .multiscale import choose_scales
-from .registry import entropy
-from .sample import log_ratio, rcmse
+from ..core.arrays import Array, library, namespace
+from ..core.checks import one_of
+from ..core.measure import measure, recipe_of
+from ..core.recipe import Combined, Recipe
+from ..core.scales import choose_scales
+from ..core.thresholds import holds, threshold
+from ..counts.templates import WeightedMatches
+from .sample import mse, rcmse
 from .statistics import STATISTICS, some_statistics
-from .thresholds import holds, threshold, tolerance_rule
 
 
-@entropy
-def wrcmse(
-    x: Any,
-    *,
-    weights: Mapping[str, Any] | None = None,
-    scales: int | Sequence[int] = 20,
-    nan_policy: str = "propagate",
-    axis: int | str = -1,
-    **options: Any,
-) -> Array:
+@measure(
+    extends=rcmse,
+    options={
+        "weights": "The importance of some of the `STATISTICS`, by name. They are scaled to sum "
+        'to 1, and the default is {"rms": 1}.'
+    },
+)
+def wrcmse(weights: Mapping[str, Any] | None = None, **options: Any) -> Combined:
     """`rcmse` times a weighted sum of `multiscale_statistics`, so that amplitude counts too.
 
-    `weights` maps names in `STATISTICS` to importances, which are scaled to sum to 1; the default
-    is {"rms": 1}. The other options are those of `rcmse`. The compressor paper uses r=0.25.
+    Source: the compressor paper, which uses r=0.25.
 
     >>> import numpy as np, gpuentropy as ge
     >>> x = np.random.default_rng(0).normal(size=2048)
@@ -39,40 +36,24 @@ def wrcmse(
     True
     """
     shares = _shares({"rms": 1.0} if weights is None else weights)
-    entropies = rcmse(x, scales=scales, nan_policy=nan_policy, axis=axis, **options)
-    chosen = choose_scales(scales, "composite", "equal", False)
-    statistics = some_statistics(x, tuple(shares), chosen, nan_policy, axis)
-    if library(statistics) == "xarray":
-        statistics = statistics.drop_vars("statistic")
-    terms = [(share, statistics[..., k]) for k, share in enumerate(shares.values())]
-    with device_of(x):
-        return _times(entropies, sum(_times(share, statistic) for share, statistic in terms))
+    entropies = recipe_of(rcmse, **options)
+    statistics = some_statistics(tuple(shares)).at(choose_scales(entropies.scales.scales))
+    return Combined(partial(_weighted, list(shares.values())), (entropies, statistics))
 
 
-@entropy
-def wmse(
-    x: Any,
-    *,
-    scales: int | Sequence[int] = 20,
-    offsets: str = "equal",
-    rescale: bool = False,
-    m: int = 2,
-    r: Any = None,
-    tolerance: Any = None,
-    delay: int = 1,
-    strict: bool = False,
-    nan_policy: str = "propagate",
-    axis: int | str = -1,
-) -> Array:
+@measure(extends=mse)
+def wmse(**options: Any) -> Recipe:
     """`mse` with a matched pair counting the mean variance of its two templates of m + 1 samples.
 
-    The compressor paper gives no formula for this baseline, so the definition is our own.
+    Source: the compressor paper gives no formula for this baseline, so the definition is our own.
     """
-    rule, size = tolerance_rule(r, tolerance)
-    tally = WeightedMatches(whole("m", m), whole("delay", delay), flag("strict", strict))
-    x = AtScales(x, choose_scales(scales, "plain", offsets, rescale))
-    recipe = Recipe(tally, rule, log_ratio)
-    return evaluate(recipe, x, parameters=[size], nan_policy=nan_policy, axis=axis)
+    recipe = recipe_of(mse, **options)
+    return recipe._replace(tally=WeightedMatches(**vars(recipe.tally)))
+
+
+def _weighted(shares: Sequence[Array], entropies: Array, statistics: Array) -> Array:
+    terms = (_times(share, statistics[..., k]) for k, share in enumerate(shares))
+    return _times(entropies, sum(terms))
 
 
 def _shares(weights: Any) -> dict[str, Array]:

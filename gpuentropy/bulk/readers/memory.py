@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.arrays import is_a, is_masked, library, on_host, working_dtype
-from ...backends.rounding import masked_to_nan
-from ...measures.inputs import as_array
+from ...core.arrays import is_a, is_masked, library, on_host, working_dtype
+from ...core.inputs import as_array
+from ...core.rounding import masked_to_nan
 from .clocks import PROBE, mark_clocks, rate_of_instants
 from .contents import Entry, series
 from .matrices import array_entries

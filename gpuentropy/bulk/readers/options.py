@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import flag, one_of, whole
+from ...core.checks import flag, one_of, whole
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 

@@ -6,7 +6,7 @@ its `family`: the class's number on the top layer, and below it the class count 
 
 import numpy as np
 
-from ...backends.cpu.compiler import helper, kernel, reordering
+from ...kernels.cpu.compiler import helper, kernel, reordering
 
 NONE = -1
 

@@ -1,0 +1,1 @@
+"""Ways to make the coarse series of a scale."""

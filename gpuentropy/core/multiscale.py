@@ -1,0 +1,125 @@
+"""Any measure at many time scales (Costa et al. 2002; Wu et al. 2013, 2014)."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from . import labelled
+from .arrays import Array, device_of, library, namespace
+from .inputs import time_last
+from .measure import measure_of
+from .relaxation import Relaxed
+from .scales import CoarseGraining, Scales, choose_scales
+from .windows import block_means
+
+
+def multiscale(
+    measure: Callable[..., Array],
+    x: Any,
+    *,
+    scales: int | Sequence[int] = 20,
+    method: str = "composite",
+    offsets: str = "equal",
+    rescale: bool = False,
+    coarse: str | CoarseGraining = "mean",
+    axis: int | str = -1,
+    **options: Any,
+) -> Array:
+    """A measure of the series' block means, at each scale. The result ends with a scale axis.
+
+    At scale s, offset k's coarse series is the means of blocks of s samples from sample k on.
+
+    Parameters
+    ----------
+    measure
+        A single-scale measure, which gets the remaining `options`. Any other function of
+        `(x, axis=-1)` sees only the coarse series, so it needs `rescale=True`.
+    scales
+        A count, meaning 1 to that count, or a sequence of scales.
+    method
+        "plain" uses offset 0, "composite" averages the offsets' values, and "refined" adds up
+        their counts before it applies the formula.
+    offsets
+        "equal" cuts every offset to (N - s + 1) // s points; "full" keeps (N - k) // s.
+    rescale
+        Whether σ is each coarse series' own, rather than the original series'.
+    coarse
+        In place of block means, a function of (x, scale) that gives (..., offset, time), as
+        `coarse_grain` does.
+
+    Examples
+    --------
+    >>> import numpy as np, gpuentropy as ge
+    >>> x = np.random.default_rng(0).normal(size=(8, 1000))
+    >>> ge.multiscale(ge.permutation_entropy, x, scales=[1, 5, 10], m=4).shape
+    (8, 3)
+    """
+    chosen = choose_scales(scales, method, offsets, rescale, coarse)
+    if not callable(measure):
+        raise TypeError(
+            f"the measure comes first, as in multiscale(sample_entropy, x), "
+            f"not a {type(measure).__name__}"
+        )
+    inner = unwrapped(measure)
+    known, name = measure_of(inner), getattr(inner, "__name__", repr(measure))
+    if known and known.takes_scales and not getattr(measure, "args", ()):
+        time = {} if axis == -1 else {"axis": axis}  # the default must not override a partial's
+        return _through_wrappers(measure, x, chosen, **time, **options)
+    if known or inner is multiscale:
+        raise ValueError(f"{name} is not a single-scale measure of one series, like sample_entropy")
+    if not rescale:
+        raise ValueError(
+            f"{name} is not a measure of this library, so it sees only the coarse series and "
+            "not the original's σ; pass rescale=True to accept that"
+        )
+    if method == "refined":
+        raise ValueError(f'{name} has no counts for method="refined" to add; use "composite"')
+
+    def on_arrays(inputs: Sequence[Any], _: object, axis: Any) -> Array:
+        with device_of(inputs[0]):
+            function = partial(measure, axis=-1, **options)
+            return _of_any_function(function, time_last(inputs[0], axis), chosen, axis)
+
+    if library(x) == "xarray":
+        return labelled.apply(on_arrays, [x], [], axis, {"scale": chosen.scales})
+    return on_arrays([x], [], axis)
+
+
+def unwrapped(function: Any) -> Any:
+    """The function inside any partials and `differentiable` wrappers."""
+    return unwrapped(function.func) if isinstance(function, partial | Relaxed) else function
+
+
+def _through_wrappers(function: Any, x: Any, scales: Scales, /, **options: Any) -> Array:
+    if isinstance(function, partial):
+        return _through_wrappers(function.func, x, scales, **function.keywords | options)
+    if isinstance(function, Relaxed):
+        with function.relaxing():
+            return _through_wrappers(function.func, x, scales, **options)
+    return function.measure.plan(options, scales)(x)
+
+
+def _of_any_function(function: Callable, x: Array, chosen: Scales, axis: int) -> Array:
+    if not chosen.coarse and x.shape[-1] < chosen.samples_for(1):
+        raise chosen.refusal(x, axis, 1)
+    values = []
+    for scale in chosen.scales:
+        each = [function(series) for series in _offsets(x, scale, chosen)]
+        if np.shape(each[0]) != tuple(x.shape[:-1]):
+            raise ValueError(
+                f"the measure must give one value for each series, in shape {x.shape[:-1]}, "
+                f"not {np.shape(each[0])}"
+            )
+        values.append(sum(each) / len(each))
+    return namespace(x).stack(values, -1)
+
+
+def _offsets(x: Array, scale: int, chosen: Scales) -> list[Array]:
+    if chosen.coarse:
+        made = chosen.coarse(x, scale)
+        return [made[..., k, :] for k in range(1 if chosen.method == "plain" else made.shape[-2])]
+    means, grid = block_means(x, scale), chosen.grid(())
+    used = means.shape[-1] // grid.trim(scale) * grid.trim(scale)
+    return [means[..., offset:used:scale] for offset in range(grid.offsets(scale))]

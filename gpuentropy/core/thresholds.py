@@ -1,0 +1,100 @@
+"""Thresholds as callers give them: numbers or arrays, concrete or traced."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Array, is_deferred, library, namespace, on_host
+from .inputs import as_array
+from .series import Series
+
+DEFAULT_R = 0.2
+ALL_SIGMAS = 1e30  # as good as an infinity, and 0 when multiplied by a σ of 0
+
+
+def threshold(name: str, value: Any) -> Array:
+    """A float or an array, refused if it is known to be negative or NaN."""
+    if type(value) is not float:
+        if isinstance(value, bool | np.bool_ | str) or value is None:
+            raise TypeError(f"{name} must be a number or an array of numbers, not {value!r}")
+        value = as_array(value, name)
+        if library(value) == "numpy":
+            value = np.ma.filled(value.astype(np.float64), np.nan)
+        if not value.ndim and not is_deferred(value):
+            value = float(on_host(value))
+    if not holds(operator.ge, value, 0.0):
+        raise ValueError(f"{name} must be 0 or more, not {value}")
+    return value
+
+
+def holds(condition: Callable[..., Any], *values: Array) -> bool:
+    """Whether condition(*values) is true throughout, or cannot be known yet: traced or lazy."""
+    if all(type(value) is float for value in values):
+        return condition(*values)
+    if any(is_deferred(value) for value in values):
+        return True
+    # In host memory, arrays of any two libraries or devices can be compared.
+    fetched = (v.copy(data=on_host(v)) if library(v) == "xarray" else on_host(v) for v in values)
+    return bool(np.all(condition(*fetched)))
+
+
+def in_sigmas(series: Series, multiple: Array) -> Array:
+    """The threshold that is this many times a series' σ."""
+    if type(multiple) is float:
+        return min(multiple, ALL_SIGMAS) * series.sigma
+    return namespace(multiple).minimum(multiple, ALL_SIGMAS) * series.sigma
+
+
+def in_signal_units(series: Series, size: Array) -> Array:
+    """The threshold that has this size in the signal's own units."""
+    return size / series.unit
+
+
+class Thresholds(NamedTuple):
+    """How to find each series' thresholds: rule(series, ...sizes) gives (rows, thresholds, 1).
+
+    The sizes are the caller's numbers or arrays, checked by `threshold`. JAX may trace them, and
+    compiles nothing anew when they change. The rule gives the units of `series.samples`.
+    """
+
+    rule: Callable[..., Array]
+    sizes: tuple[Array, ...] = ()
+    ascending: bool = False  # whether each size must be at least the one before
+
+
+def _none(series: Series) -> Array:
+    return series.sigma[:, :0]
+
+
+NO_THRESHOLDS = Thresholds(_none)
+
+
+def tolerance_from(r: Any, tolerance: Any) -> Thresholds:
+    """One threshold, from the usual options `r` and `tolerance`."""
+    if tolerance is None:
+        return Thresholds(in_sigmas, (DEFAULT_R if r is None else threshold("r", r),))
+    if r is not None:
+        raise ValueError(
+            f"give r (a fraction of σ) or tolerance (in the signal's units), not both; "
+            f"got r={r} and tolerance={tolerance}"
+        )
+    return Thresholds(in_signal_units, (threshold("tolerance", tolerance),))
+
+
+def cuts_at(*sigmas: float, about_mean: bool = False) -> Thresholds:
+    """Cut points at these multiples of σ, from zero or from the mean."""
+    return Thresholds(_FixedCuts(sigmas, about_mean))
+
+
+@dataclass(frozen=True)
+class _FixedCuts:
+    sigmas: tuple[float, ...]
+    about_mean: bool
+
+    def __call__(self, series: Series) -> Array:
+        multiples = namespace(series.sigma).asarray(self.sigmas, dtype=series.sigma.dtype)
+        cuts = series.sigma * multiples[:, None]
+        return series.mean + cuts if self.about_mean else cuts

@@ -1,0 +1,1 @@
+"""Ways to turn a vector of samples into a pattern."""

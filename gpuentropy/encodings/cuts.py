@@ -1,0 +1,91 @@
+"""Encodings whose digits say how many cut points lie below a value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.relaxation import FAR
+from ..core.series import Coarse
+from ..core.vectors import lagged
+from .encoding import Encoding
+
+
+@dataclass(frozen=True)
+class ByCuts(Encoding):
+    """The recipe's thresholds are the cut points, ascending. A subclass needs only `compared`."""
+
+    cuts: int
+    closed: int = 0  # this many of the lowest cut points count when they are merely equalled
+
+    def compared(self, vector: list[Array]) -> list[Array]:
+        """From a vector's samples, the value that gives each digit."""
+        raise NotImplementedError
+
+    @cached_property
+    def radices(self) -> tuple[int, ...]:
+        return (self.cuts + 1,) * len(self.compared([np.ones(1)] * self.m))
+
+    def digits(self, coarse: Coarse) -> list[Array]:
+        def cuts_below(values: Array) -> Array:
+            cuts = (coarse.thresholds[..., k, None] for k in range(self.cuts))
+            return sum(
+                1 * (values >= c if k < self.closed else values > c) for k, c in enumerate(cuts)
+            )
+
+        return self._classified(coarse.points, cuts_below)
+
+    def soft_histogram(self, coarse: Coarse, weights: Array, steepness: Array) -> Array:
+        import jax.numpy as jnp
+
+        classify = partial(_shares_of_classes, coarse.thresholds, steepness)
+        *leading, last = self._classified(coarse.points, classify)
+        shares = weights[..., None, :]
+        for digit in leading:
+            shares = shares[..., None, :] * digit[..., None, :, :]
+            shares = shares.reshape(*weights.shape[:-1], -1, weights.shape[-1])
+        counts = jnp.matmul(shares, last.swapaxes(-1, -2), precision="highest")
+        return counts.reshape(*weights.shape[:-1], -1)
+
+    def _classified(self, points: Array, classify: Callable[[Array], Array]) -> list[Array]:
+        return [classify(values) for values in self.compared(lagged(points, self.m, self.delay))]
+
+
+@dataclass(frozen=True)
+class Amplitudes(ByCuts):
+    """A digit for each sample."""
+
+    def compared(self, vector: list[Array]) -> list[Array]:
+        return vector
+
+    def _classified(self, points: Array, classify: Callable[[Array], Array]) -> list[Array]:
+        """Each sample is classified once, for all the vectors that hold it."""
+        return lagged(classify(points), self.m, self.delay)
+
+
+@dataclass(frozen=True)
+class Slopes(ByCuts):
+    """A digit for the difference between each sample and the one before."""
+
+    least_m = 2
+
+    def compared(self, vector: list[Array]) -> list[Array]:
+        return [later - earlier for earlier, later in pairwise(vector)]
+
+    def _classified(self, points: Array, classify: Callable[[Array], Array]) -> list[Array]:
+        (slopes,) = self.compared(lagged(points, 2, self.delay))
+        return lagged(classify(slopes), self.m - 1, self.delay)
+
+
+def _shares_of_classes(cuts: Array, steepness: Array, values: Array) -> Array:
+    """(..., class, time): the drop from each cut point's sigmoid to that of the next."""
+    import jax
+    import jax.numpy as jnp
+
+    excess = values[..., None, :] - cuts[..., None]
+    above = jax.nn.sigmoid(jnp.clip(excess, -FAR, FAR) * steepness[..., None])
+    ends = jnp.ones_like(above[..., :1, :])
+    return jnp.maximum(-jnp.diff(above, axis=-2, prepend=ends, append=0 * ends), 0)

@@ -1,0 +1,1 @@
+"""Ways to turn counts into a value."""

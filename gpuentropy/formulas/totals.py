@@ -1,0 +1,27 @@
+"""Formulas of the totals for the shorter and the longer templates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.arrays import Array, namespace
+
+
+@dataclass(frozen=True)
+class OfTwoTotals:
+    """It is plain arithmetic, with functions from a module `xp`, so that a GPU can compile it."""
+
+    arithmetic: Callable[[Any], Callable[[Array, Array], Array]]  # given xp
+
+    def __call__(self, counts: Array) -> Array:
+        return self.arithmetic(namespace(counts))(counts[:, 0], counts[:, 1])
+
+
+def _log_ratio(xp: Any) -> Callable[[Array, Array], Array]:
+    def value(shorter: Array, longer: Array) -> Array:
+        return xp.log(shorter / longer)
+
+    return value
+
+
+log_ratio = OfTwoTotals(_log_ratio)  # ln(B / A)

@@ -1,0 +1,55 @@
+"""Numba's decorators, as this package uses them."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+njit: Any = numba.njit  # its declared signature lacks several options
+
+
+def _digest() -> str:
+    here = Path(__file__).parent
+    core = here.parents[1] / "core"
+    sources = [*sorted(here.rglob("*.py")), core / "grid.py", core / "series.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
+
+
+_SOURCES = _digest()
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable) -> Any:
+    """Compile for calls from Python, without the GIL, and cache the result on disk.
+
+    Return only numbers. Numba runs Python code to hand back an array or a named tuple, and
+    crashes if Ctrl-C is waiting.
+    """
+    # Numba would not notice that a helper in another file had changed. It does notice a new name.
+    function.__qualname__ += f"_{_SOURCES}"
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # no folder is writable
+        return njit(**_OPTIONS)(function)
+
+
+def allocating(function: Callable) -> Any:
+    """Compile for calls from kernels."""
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def helper(function: Callable, **options: Any) -> Any:
+    """The same for a function that makes no array, and so is spared reference counting."""
+    return njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
+
+
+def inlined(function: Callable) -> Any:
+    """A helper that is always expanded in place, so that constant arguments fold away."""
+    return helper(function, forceinline=True)
+
+
+def reordering(function: Callable) -> Any:
+    """A helper whose sums may be added in any order, so that they vectorise."""
+    return helper(function, fastmath={"reassoc", "contract", "nsz"})

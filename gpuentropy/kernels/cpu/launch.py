@@ -1,0 +1,36 @@
+"""Calling the kernels that walk through every coarse series of every row."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...core.grid import Grid
+from ...core.series import Series
+from ...core.tally import Tally
+from ...core.threads import for_each
+
+SHARED_SECONDS = 2e-3  # for a row, from which the cores share its scales
+SHARED_SAMPLES = 2**22  # for all of them together, since each needs its own working arrays
+
+
+def zeros(tally: Tally, series: Series, grid: Grid, dtype: type = np.float64) -> np.ndarray:
+    rows, length = series.samples.shape
+    return np.zeros((rows, tally.width_for(length, grid), grid.columns), dtype)
+
+
+def launch(kernel: Callable, tally: Tally, series: Series, grid: Grid, *arguments: Any) -> bool:
+    """Call kernel(samples, lengths, levels, *arguments), which fills its levels' columns.
+
+    It returns True if it left some for another kernel, and then so does this.
+    """
+    scales, length = len(grid.scales), series.samples.shape[1]
+    if scales == 1 or tally.seconds(length, grid.scales) <= SHARED_SECONDS:
+        return kernel(series.samples, series.lengths, grid.levels, *arguments)
+    left = []
+    for_each(
+        lambda levels: left.append(kernel(series.samples, series.lengths, levels, *arguments)),
+        np.array_split(grid.levels, max(scales // 3, 2)),
+        most=max(SHARED_SAMPLES // length, 2),
+    )
+    return any(left)

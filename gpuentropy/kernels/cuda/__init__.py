@@ -1,0 +1,35 @@
+"""cupyx.jit kernels. Their indices are int32, which is enough because pieces are bounded."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.grid import Grid
+from ...core.series import Series
+from ...core.tally import KERNELS, Tally
+from ...formulas.shares import SumOverShares
+from ...formulas.totals import OfTwoTotals
+from . import histograms, matches, moments  # importing them registers their kernels
+from .formula import apply_formula
+from .histograms import in_shared_memory
+from .prepare import prepare
+
+__all__ = ["histograms", "keeps_no_counts", "matches", "moments", "prepare", "with_formula"]
+
+
+def with_formula(
+    tally: Any, formula: Any, series: Series, grid: Grid, thresholds: Array
+) -> Array | None:
+    if isinstance(formula, OfTwoTotals) and type(tally) in matches.TALLIES:
+        counts = KERNELS["cupy"][type(tally)](tally, series, grid, thresholds)
+        return apply_formula(formula, counts, grid, thresholds.dtype)
+    if keeps_no_counts(tally, formula, grid, series.samples.shape[1], thresholds.dtype):
+        return in_shared_memory.values(tally, formula, series, grid, thresholds)
+    return None
+
+
+def keeps_no_counts(tally: Tally, formula: Any, grid: Grid, length: int, dtype: np.dtype) -> bool:
+    """Whether the formula is applied to histograms that never leave shared memory."""
+    whole_rows = isinstance(formula, SumOverShares) and length <= in_shared_memory.SEGMENT
+    return whole_rows and histograms.fits_shared_memory(tally, grid, length, dtype)
