@@ -9,7 +9,7 @@ from recordings import ABSENT, RECORDINGS, load_signal
 
 import gpuentropy as ge
 from gpuentropy.benchmark.cases import HEADLINE, WINDOW, Case, feature
-from gpuentropy.benchmark.contenders import BACKENDS
+from gpuentropy.benchmark.contenders import CONTENDERS
 from gpuentropy.core.settings import thread_count
 
 R = 0.15
@@ -137,7 +137,7 @@ def test_jit_of_vmap(race, target):
 @pytest.mark.parametrize("name", ["numpy", "jax"])
 def test_wrcmse(name, race, target):
     pytest.importorskip(name)
-    backend, x = BACKENDS[name](), noise(500)
+    backend, x = CONTENDERS[name](), noise(500)
     with backend.settings("float64"), ge.use_threads(1):
         sent = backend.send(x)
         weighted, plain = (

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import Mock
@@ -153,8 +154,8 @@ def watch_counters():
             module = importlib.import_module(f"gpuentropy.backends.{library}")
             for tally, kernel in KERNELS[library].items():
                 patch.setitem(KERNELS[library], tally, watched(name, kernel))
-            if fused := module.BY_KERNELS.with_formula:
-                counting = module.BY_KERNELS._replace(with_formula=watched(name, fused))
+            if fused := module.BY_KERNELS.count_to_values:
+                counting = replace(module.BY_KERNELS, count_to_values=watched(name, fused))
                 patch.setattr(module, "BY_KERNELS", counting)
         yield ran
 

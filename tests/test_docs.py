@@ -1,9 +1,9 @@
 """The examples in the docstrings, the manual and the notebooks all run."""
 
+import ast
 import doctest
 import importlib
 import os
-import pkgutil
 import re
 import shlex
 import subprocess
@@ -16,25 +16,30 @@ from nbclient import NotebookClient
 from signals import noise
 from test_cwru import FILES, save
 
-import gpuentropy
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PUBLIC_PACKAGES = ["gpuentropy", "gpuentropy.estimators", "gpuentropy.datasets"]
 BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n+)?^```(python|sh)\n(.*?)^```", re.S | re.M)
 
 
-def documented_modules():
-    for found in pkgutil.walk_packages(gpuentropy.__path__, "gpuentropy."):
-        if " >>> " in Path(importlib.util.find_spec(found.name).origin).read_text("utf-8"):
-            yield found.name
+SOURCES = sorted((ROOT / "gpuentropy").rglob("*.py"))
+DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
 
-@pytest.mark.parametrize("name", list(documented_modules()))
-def test_docstrings(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "path",
+    [p for p in SOURCES if ">>> " in p.read_text("utf-8")],
+    ids=lambda p: f"{p.parent.name}/{p.name}",
+)
+def test_docstrings(path, tmp_path, monkeypatch):
+    """From the source, because doctest would not find the names that are published elsewhere."""
     monkeypatch.chdir(tmp_path)
-    failed, tried = doctest.testmod(importlib.import_module(name))
-    assert tried and not failed
+    name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    names, runner = vars(importlib.import_module(name)), doctest.DocTestRunner()
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, DOCUMENTED) and (text := ast.get_docstring(node)):
+            runner.run(doctest.DocTestParser().get_doctest(text, names, name, str(path), 0))
+    assert runner.tries and not runner.failures
 
 
 def script_of(page, available):

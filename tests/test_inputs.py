@@ -229,9 +229,7 @@ def test_one_piece_gives_what_many_do(measure, dtype, shape, monkeypatch):
         x[0, 1, 5] = np.nan
     for options in [{}, {"m": 4, "delay": np.int64(2)}, {"nan_policy": "omit"}]:
         with monkeypatch.context() as patch:
-            patch.setattr(
-                "gpuentropy.backends.pieces.cut", lambda shape, _: list(np.ndindex(shape))
-            )
+            patch.setattr("gpuentropy.backends.numpy._limits", lambda *_: (1, 1e-6))
             expected = measure(np.stack([x, x]), **options)[0]
         result = measure(x, **options)
         assert type(result) is type(expected)

@@ -12,12 +12,15 @@ from ..core.rounding import masked_to_nan, narrowed
 from ..core.tally import KERNELS
 from ..kernels import cuda
 from ..kernels.cuda.histograms.sliding import cuts_of
-from .pieces import Pieces, batch_shape, values_per_row
+from .pieces import batch_shape, in_pieces, values_per_row
 from .prepare import prepare
 from .steps import BY_ARRAYS, Counting
 
 BY_KERNELS = Counting(
-    lambda x, omit: cuda.prepare(x, omit) or prepare(x, omit), KERNELS["cupy"], cuda.with_formula
+    lambda x, omit: cuda.prepare(x, omit) or prepare(x, omit),
+    KERNELS["cupy"],
+    cuda.apply_formula,
+    cuda.count_to_values,
 )
 
 # A piece costs ten launches or more, so where the input is large the pieces may be too.
@@ -31,8 +34,8 @@ def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
     with next(x.device for x in signals if isinstance(x, cp.ndarray)):
         signals = [_to_device(x) for x in signals]
         sizes = [_as_threshold(size, job, dtype) for size in sizes]
-        pieces = Pieces(job, counting, signals, sizes, shape, dtype)
-        return pieces.results(cp, dtype, _most_rows(job, signals, dtype) if shape else 1)
+        most = _most_rows(job, signals, dtype) if shape else 1
+        return in_pieces(job, counting, signals, sizes, shape, dtype, most)
 
 
 def _as_threshold(size: Array, job: Job, dtype: np.dtype) -> Array:

@@ -48,7 +48,7 @@ def _whole_series(x: da.Array) -> da.Array:
 def _run_block(job: Job, chosen: settings.Settings, signals: int, *inputs: Any) -> Array:
     """A signal comes as a list of its blocks along time, of which there is one."""
     sizes = inputs[signals:]
-    if not all(np.all(low <= high) for low, high in job.steps(sizes)):
+    if not all(np.all(low <= high) for low, high in job.must_ascend(sizes)):
         raise ValueError("a threshold must be 0 or more, and delta at most gamma")
     with settings.applied(chosen):
         return dispatch.run(job, [x for (x,) in inputs[:signals]], sizes)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial, reduce
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 from ..core import relaxation, settings
 from ..core.arrays import Array, is_masked, is_traced, jax_dtype
 from ..core.inputs import refuse_gaps
-from ..core.job import Job
+from ..core.job import Job, job_for
 from ..core.rounding import as_floats, exact_samples, narrowed
 from ..counts.templates import Matches
 from . import callbacks
@@ -131,7 +130,9 @@ def _relaxed(
     warm = temperature > 0
     counting = Counting(temperature=jnp.where(warm, temperature, 1).astype(jax_dtype(*signals)))
     # Every pattern now has a share, and so needs a bin.
-    full = replace(job, recipe=job.recipe._replace(tally=job.recipe.tally.at_full_width()))
+    full = job_for(
+        job.recipe._replace(tally=job.recipe.tally.at_full_width()), job.nan_policy, job.channels
+    )
     values = _where_valid(job, partial(_by_arrays, full, counting), signals, sizes)
     if keep_exact:
         exact = _exact(job, chosen, *jax.lax.stop_gradient((signals, sizes)))
@@ -145,7 +146,7 @@ def _where_valid(job: Job, values: Callable, signals: Any, sizes: Any) -> Array:
     """The values, or NaN where a traced size is negative or out of order. Kernels never see one."""
     dtype, rank = jax_dtype(*signals), len(callbacks.rows_of(signals, sizes))
     signals = [x if x.dtype.kind in "iu" else x.astype(dtype) for x in signals]
-    steps = (low <= high for low, high in job.steps([p.rounded for p in sizes]))
+    steps = (low <= high for low, high in job.must_ascend([p.rounded for p in sizes]))
     valid = reduce(jnp.logical_and, steps, jnp.asarray(True))
     # With equal ranks, the axes that vmap adds in front line up.
     signals = [jax.lax.broadcast_to_rank(x, rank + 1) for x in signals]

@@ -7,15 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from ..core import settings
-from ..core.arrays import FLOAT64, Array, working_dtype
+from ..core.arrays import FLOAT64, Array
 from ..core.job import Job
 from ..core.tally import KERNELS
 from ..core.threads import for_each
 from ..kernels import cpu
-from .pieces import Pieces, batch_shape, in_turn, values_per_row
+from .pieces import batch_shape, in_pieces, in_turn, values_per_row
 from .steps import BY_ARRAYS, Counting
 
-BY_KERNELS = Counting(cpu.prepare, KERNELS["numpy"])
+BY_KERNELS = Counting(cpu.prepare, KERNELS["numpy"], cpu.apply_formula)
 
 PIECE_VALUES = 2**20
 PIECE_SECONDS = 0.05  # Ctrl-C is noticed between pieces
@@ -29,23 +29,21 @@ np.empty(PIECE_VALUES)
 
 @np.errstate(all="ignore")  # inf and NaN are answers
 def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
-    shape, counting = (
-        batch_shape(signals, sizes),
-        BY_KERNELS if settings.current().kernels else BY_ARRAYS,
-    )
-    length = sum([x.shape[-1] for x in signals])
+    shape = batch_shape(signals, sizes)
+    counting = BY_KERNELS if settings.current().kernels else BY_ARRAYS
+    rows = math.prod(shape)
+    most, sharing = _sharing(job, signals, rows) if rows > 1 else (1, in_turn)
     # float64 also for float32 input: here it is no slower, and it is exact.
-    pieces = Pieces(job, counting, signals, sizes, shape, FLOAT64)
-    sharing = _sharing(job, math.prod(shape), length, len(signals)) if shape else (1,)
-    values = pieces.results(np, working_dtype(*signals), *sharing)
+    values = in_pieces(job, counting, signals, sizes, shape, FLOAT64, most, sharing)
     return values if values.ndim else values[()]
 
 
-def _sharing(job: Job, rows: int, length: int, signals: int) -> tuple[int, Callable]:
+def _sharing(job: Job, signals: Sequence[Array], rows: int) -> tuple[int, Callable]:
     """The most rows in a piece, and whether the pieces run in turn or on all the cores."""
-    if rows <= 1:
-        return 1, in_turn
-    most, seconds = _limits(job, length, signals)
+    length = 0
+    for x in signals:
+        length += x.shape[-1]
+    most, seconds = _limits(job, length, len(signals))
     if rows <= most and rows * seconds < THREAD_SECONDS:
         return most, in_turn
     threads = settings.thread_count()

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array, is_masked, namespace
+from ..core.arrays import Array, is_masked, namespace, working_dtype
 from ..core.job import Job
 from .steps import Counting, compute, stages
 
@@ -14,7 +13,9 @@ Index = tuple[int | slice, ...]
 
 
 def batch_shape(signals: Sequence[Array], sizes: Sequence[Array]) -> tuple[int, ...]:
-    shapes = {x.shape[:-1] for x in signals}
+    shapes = set()
+    for x in signals:
+        shapes.add(x.shape[:-1])
     for size in sizes:
         if type(size) is not float:
             shapes.add(size.shape)
@@ -46,8 +47,6 @@ def cut(shape: tuple[int, ...], most: int) -> list[Index]:
 def values_per_row(job: Job, length: int, signals: int) -> int:
     """Roughly how many numbers a row needs at once: copies of its samples and of its counts."""
     tally, channels = job.recipe.tally, signals if job.channels else 1
-    if job.channels or (job.recipe.scales and job.recipe.scales.coarse):
-        tally = tally.at_full_width() if job.channels or job.grid.method == "refined" else tally
     counts = max(tally.width_for(length, g) * g.columns for g in stages(tally, job.grid, length))
     return 4 * length + 4 * counts * channels
 
@@ -57,44 +56,57 @@ def in_turn(work: Callable[[Index], None], indices: Sequence[Index]) -> None:
         work(index)
 
 
-class Pieces(NamedTuple):
-    """A job's inputs, and the type that they are computed in."""
+def in_pieces(
+    job: Job,
+    counting: Counting,
+    signals: Sequence[Array],
+    sizes: Sequence[Array],
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    most: int,
+    for_each: Callable = in_turn,
+) -> Array:
+    """The values of a batch, computed in `dtype` from pieces of at most `most` rows."""
+    given = np.int64 if job.integer else working_dtype(*signals)
+    if 0 < math.prod(shape) <= most:
+        values = _piece(job, counting, signals, sizes, shape, dtype, ())
+        return values.astype(given, order="C", copy=False).reshape(shape + job.shape)
+    out = namespace(signals[0]).empty(shape + job.shape, given)
 
-    job: Job
-    counting: Counting
-    signals: Sequence[Array]
-    sizes: Sequence[Array]
-    shape: tuple[int, ...]
-    dtype: np.dtype
+    def fill(index: Index) -> None:
+        target = out[(*index, ...)]
+        values = _piece(job, counting, signals, sizes, shape, dtype, index)
+        target[...] = values.reshape(target.shape)
 
-    def results(self, xp: Any, dtype: Any, most: int, for_each: Callable = in_turn) -> Array:
-        """The whole result, from pieces of at most `most` rows."""
-        shape, indices = self.shape + self.job.shape, cut(self.shape, most)
-        dtype = np.int64 if self.job.integer else dtype
-        if indices == [()]:
-            return xp.ascontiguousarray(self._values(()), dtype).reshape(shape)
-        out = xp.empty(shape, dtype)
+    for_each(fill, cut(shape, most))
+    return out
 
-        def fill(index: Index) -> None:
-            target = out[(*index, ...)]
-            target[...] = self._values(index).reshape(target.shape)
 
-        for_each(fill, indices)
-        return out
+def _piece(
+    job: Job,
+    counting: Counting,
+    signals: Sequence[Array],
+    sizes: Sequence[Array],
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    index: Index,
+) -> Array:
+    rows, own = [], []
+    for x in signals:
+        rows.append(_rows(x, shape, index))
+    for size in sizes:
+        if type(size) is not float:
+            size = _rows(size[..., None], shape, index).astype(dtype)[..., None]
+        own.append(size)
+    return compute(job, counting, rows, own, dtype)
 
-    def _values(self, index: Index) -> Array:
-        job, counting, signals, sizes, _, dtype = self
-        signals = [self._rows(x, index, x.shape[-1:]) for x in signals]
-        sizes = [
-            s if type(s) is float else self._rows(s, index, ()).astype(dtype)[:, None, None]
-            for s in sizes
-        ]
-        return compute(job, counting, signals, sizes, dtype)
 
-    def _rows(self, x: Array, index: Index, trailing: tuple[int, ...]) -> Array:
-        if x.shape != self.shape + trailing:
-            x = _broadcast(x, self.shape + trailing)
-        return (x[(*index, ...)] if index else x).reshape(-1, *trailing)
+def _rows(x: Array, shape: tuple[int, ...], index: Index) -> Array:
+    own = x.shape
+    if own[:-1] != shape:
+        x = _broadcast(x, (*shape, own[-1]))
+    x = x[index] if index else x
+    return x if x.ndim == 2 else x.reshape(-1, own[-1])
 
 
 def _broadcast(x: Array, shape: tuple[int, ...]) -> Array:

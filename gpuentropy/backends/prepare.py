@@ -1,5 +1,7 @@
 """Making rows ready to count in, by array code."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..core.arrays import Array, namespace, root
@@ -66,4 +68,4 @@ def standardised(series: Series) -> Series:
     xp, varies = namespace(series.samples), series.sigma > 0
     samples = (series.samples - series.mean[:, 0]) / xp.where(varies, series.sigma, 1)[:, 0]
     zeros, sigma = xp.zeros_like(series.mean), varies.astype(samples.dtype)
-    return series._replace(samples=samples, unit=zeros + 1, origin=zeros, mean=zeros, sigma=sigma)
+    return replace(series, samples=samples, unit=zeros + 1, origin=zeros, mean=zeros, sigma=sigma)

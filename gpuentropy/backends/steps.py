@@ -1,14 +1,15 @@
 """The steps of every measure, on every backend: series -> thresholds -> counts -> formula."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..coarse.blocks import count_by_arrays
 from ..coarse.made import made_series
-from ..core.arrays import Array, is_traced, namespace, root
+from ..core.arrays import Array, is_masked, is_traced, namespace, root
 from ..core.grid import Grid
 from ..core.inputs import refuse_gaps
 from ..core.job import Job
@@ -21,14 +22,17 @@ from .prepare import prepare, standardised
 MOST_COUNTS = 2**20  # for one row at one time
 
 
-class Counting(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Counting:
     """How a backend does the heavy steps. The defaults are array code, for any library."""
 
     prepare: Callable[[Array, bool], Series] = prepare  # (rows of floats, whether to omit gaps)
-    kernels: Mapping[type, Kernel] = {}
-    # A kernel that also applies the formula, given (tally, formula, series, grid, thresholds). It
-    # gives (rows, scales), with NaN for a row to skip, or None to leave this call to the others.
-    with_formula: Callable[[Tally, Any, Series, Grid, Array], Array | None] | None = None
+    kernels: Mapping[type, Kernel] = field(default_factory=dict)
+    # These two give a value for each scale, as (rows, scales), or None to leave the formula to
+    # array code. The first takes (formula, counts, grid, dtype). The second does the counting too,
+    # takes (tally, formula, series, grid, thresholds), and gives NaN for a row to skip.
+    apply_formula: Callable[[Any, Array, Grid, np.dtype], Array | None] | None = None
+    count_to_values: Callable[[Tally, Any, Series, Grid, Array], Array | None] | None = None
     temperature: Array | None = None  # under `differentiable`
 
     def counts(self, tally: Tally, series: Series, grid: Grid, thresholds: Array) -> Array:
@@ -67,22 +71,24 @@ def compute(
 
 
 def _series(job: Job, counting: Counting, signals: Sequence[Array], dtype: np.dtype) -> Series:
-    scale = job.exact_scale if counting.temperature is None else None
-    signals, origin = exact_samples(signals, dtype, scale)
-    x, omit = signals[0], job.nan_policy == "omit"
+    x, origin, omit = signals[0], None, job.nan_policy == "omit"
+    if x.dtype is not dtype or len(signals) > 1 or is_masked(x):
+        scale = job.exact_scale if counting.temperature is None else None
+        signals, origin = exact_samples(signals, dtype, scale)
+        x = signals[0]
     if job.nan_policy == "raise" and not is_traced(x):  # JAX's backend has looked already
         refuse_gaps(signals)
     if job.channels:
         rows = namespace(x).stack(signals, axis=1).reshape(-1, x.shape[1])
-        return standardised(counting.prepare(rows, omit))._replace(channels=len(signals))
+        return replace(standardised(counting.prepare(rows, omit)), channels=len(signals))
     if len(signals) == 1:
         series = counting.prepare(x, omit)
     else:
         joined = namespace(x).concatenate(signals, axis=1)
-        series = counting.prepare(joined, omit)._replace(split=x.shape[1])
+        series = replace(counting.prepare(joined, omit), split=x.shape[1])
     if origin is None:
         return series
-    return series._replace(origin=series.origin + origin[..., None] / series.unit)
+    return replace(series, origin=series.origin + origin[..., None] / series.unit)
 
 
 def _values(
@@ -94,10 +100,9 @@ def _values(
     offsets: int = 1,
 ) -> Array:
     """(results, scales), or with fields between. A result's rows are its offsets' channels."""
-    tally, formula, found_by, fields, _ = job.recipe
+    tally, formula, found_by, _, _ = job.recipe
     rows_each = offsets * series.channels
     if rows_each > 1:
-        tally = tally.at_full_width() if job.channels or job.grid.method == "refined" else tally
         sizes = [s if type(s) is float else s.repeat(rows_each, axis=0) for s in sizes]
     if grid.rescale:
         series = _rescaled(counting, series, grid)
@@ -105,8 +110,8 @@ def _values(
     if grid.scales != (1,):
         # Multiplying the thresholds keeps ties exact, where dividing the block sums would not.
         thresholds = thresholds * _like(series, grid.column_scales)
-    if counting.with_formula and rows_each == 1:
-        values = counting.with_formula(tally, formula, series, grid, thresholds)
+    if counting.count_to_values and rows_each == 1:
+        values = counting.count_to_values(tally, formula, series, grid, thresholds)
         if values is not None:
             return values
 
@@ -116,6 +121,21 @@ def _values(
     if offsets > 1:  # they become columns, as they are for block means at that scale
         counts = counts.reshape(-1, offsets, counts.shape[1]).swapaxes(1, 2)
         columns = job.grid.subset((offsets,))
+    apply = counting.apply_formula
+    if not apply or (values := apply(formula, counts, columns, series.sigma.dtype)) is None:
+        values = _by_formula(job, counts, columns, series, grid, rows_each)
+    if not series.skips or job.integer:
+        return values
+    usable = series.lengths > 0
+    usable = usable if rows_each == 1 else usable.reshape(-1, rows_each).all(axis=1)
+    return namespace(values).where(usable.reshape(-1, *[1] * (values.ndim - 1)), values, np.nan)
+
+
+def _by_formula(
+    job: Job, counts: Array, columns: Grid, series: Series, grid: Grid, rows_each: int
+) -> Array:
+    """The counts have the columns of `columns`, and were counted in the series on `grid`."""
+    formula, fields = job.recipe.formula, job.recipe.fields
     if columns.method == "refined":
         counts = columns.sum_offsets(counts)
     values = counts if job.integer else counts.astype(series.sigma.dtype, copy=False)
@@ -124,12 +144,8 @@ def _values(
         unit = series.unit[::rows_each] / _like(series, grid.column_scales)
         values = _in_signal_units(values, fields.powers, unit)
     if columns.method == "composite":
-        values = columns.sum_offsets(values) / _like(series, columns.scales)
-    if not series.skips or job.integer:
-        return values
-    usable = series.lengths > 0
-    usable = usable if rows_each == 1 else usable.reshape(-1, rows_each).all(axis=1)
-    return namespace(values).where(usable.reshape(-1, *[1] * (values.ndim - 1)), values, np.nan)
+        return columns.sum_offsets(values) / _like(series, columns.scales)
+    return values
 
 
 def _like(series: Series, values: Any) -> Array:
@@ -141,7 +157,7 @@ def _rescaled(counting: Counting, series: Series, grid: Grid) -> Series:
     xp, scales = namespace(series.samples), _like(series, grid.column_scales)
     moments = counting.counts(Moments(), series, grid, xp.zeros_like(series.mean) * scales)
     mean, sigma = moments[:, :1] / scales, root(moments[:, 1:]) / scales
-    return series._replace(mean=xp.nan_to_num(mean), sigma=xp.nan_to_num(sigma))
+    return replace(series, mean=xp.nan_to_num(mean), sigma=xp.nan_to_num(sigma))
 
 
 def _in_signal_units(values: Array, powers: tuple[int, ...], unit: Array) -> Array:

@@ -42,5 +42,5 @@ def made_series(series: Series, chosen: Scales, scale: int, least: int) -> tuple
     samples = by_offset(xp.where(finite, samples, np.nan))
     if xp is np:  # whose kernels need plain rows
         samples = np.ascontiguousarray(samples)
-    remade = Series(samples, lengths, unit, xp.zeros_like(mean), mean, sigma, series.gaps)
-    return remade._replace(channels=series.channels), offsets
+    described = (unit, xp.zeros_like(mean), mean, sigma)
+    return Series(samples, lengths, *described, series.gaps, channels=series.channels), offsets

@@ -13,6 +13,7 @@ Backend = Callable[[Job, Sequence[Array], Sequence[Array]], Array]
 
 # Where the libraries of a call's arguments differ, the first in this list takes it.
 _libraries = ["dask.array", "jax", "torch", "cupy", "numpy"]
+_NUMBERS = frozenset({float})
 _registered: dict[str, Backend] = {}
 
 
@@ -21,12 +22,12 @@ def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
 
     Signals have time last. Their other axes broadcast with the sizes, which are floats or arrays.
     """
-    libraries = {"jax"} if relaxation.current() else set(map(library, signals))
-    if arrays := [size for size in sizes if type(size) is not float]:
+    name = "jax" if relaxation.current() else library(signals[0])
+    if len(signals) > 1 or not _NUMBERS.issuperset(map(type, sizes)):
         # The signals pick the backend. Only a size that cannot be fetched overrules them.
-        libraries |= {library(size) for size in arrays if is_deferred(size)}
+        libraries = {name, *map(library, signals), *map(library, filter(is_deferred, sizes))}
+        name = name if relaxation.current() else min(libraries, key=_libraries.index)
         sizes = [s if type(s) is float or library(s) in libraries else on_host(s) for s in sizes]
-    name = libraries.pop() if len(libraries) == 1 else min(libraries, key=_libraries.index)
     return (_registered.get(name) or _built_in(name).run)(job, signals, sizes)
 
 

@@ -45,6 +45,14 @@ def _convert(x: Any, name: str) -> Array:
 
 def time_last(x: Any, axis: Any) -> Array:
     """x as an array whose last axis is `axis`."""
+    if (
+        type(x) is np.ndarray
+        and x.dtype.kind in "biuf"
+        and x.ndim
+        and type(axis) is int
+        and axis == -1
+    ):
+        return x
     if axis == -1 and is_a(x, "pandas", "DataFrame"):
         raise ValueError(
             "a DataFrame may have time either way: pass axis=0 if it runs down the rows, "

@@ -5,8 +5,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from . import dispatch, labelled
-from .arrays import Array, device_of, is_a, library
+from .arrays import Array, device_of, library
 from .checks import one_of
 from .inputs import time_last, too_short
 from .job import Job, job_for
@@ -29,17 +31,21 @@ class Plan:
             self.least_length = self.scales.samples_for(self._points)
 
     def __call__(self, *inputs: Any) -> Array:
-        if "xarray" in map(library, inputs):
-            axes = {"scale": self.scales.scales} if self.scales else {}
-            axes |= {self.fields.name: self.fields.labels} if self.fields else {}
-            values = labelled.apply(
-                self._on_arrays, inputs, self._sizes, self.axis, axes, self.channels
-            )
-        else:
-            values = self._on_arrays(inputs, self._sizes, self.axis)
+        for given in inputs:
+            if type(given) is not np.ndarray and library(given) == "xarray":
+                return self._unpacked(self._on_labelled(inputs))
+        values = self._on_arrays(inputs, self._sizes, self.axis)
+        return self._unpacked(values) if self.fields else values
+
+    def _on_labelled(self, inputs: Sequence[Any]) -> Any:
+        axes = {"scale": self.scales.scales} if self.scales else {}
+        axes |= {self.fields.name: self.fields.labels} if self.fields else {}
+        return labelled.apply(self._on_arrays, inputs, self._sizes, self.axis, axes, self.channels)
+
+    def _unpacked(self, values: Array) -> Array:
         if not (self.fields and self.fields.unpacked):
             return values
-        if is_a(values, "xarray", "DataArray"):
+        if library(values) == "xarray":
             values = values.drop_vars(self.fields.name)
         return self.fields.unpacked(*(values[..., k][()] for k in range(values.shape[-1])))
 
@@ -47,8 +53,8 @@ class Plan:
         signals, length = [], 0
         for given in inputs:
             signals.append(x := time_last(given, axis))
-            length += x.shape[-1]
-            if x.shape[-1] < self.least_length:
+            length += (own := x.shape[-1])
+            if own < self.least_length:
                 refusal = self.scales.refusal if self.scales else too_short
                 raise refusal(x, axis, self._points)
         if length > MOST_SAMPLES:
@@ -58,7 +64,7 @@ class Plan:
             )
         if self.channels:
             signals = _channels_of(*signals)
-        if isinstance(self.recipe, Recipe):
+        if type(self.recipe) is Recipe:
             return dispatch.run(self._jobs[0], signals, sizes)
 
         left = iter(sizes)

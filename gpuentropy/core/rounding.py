@@ -22,7 +22,7 @@ def masked_to_nan(x: Array) -> Array:
 
 def exact_samples(
     signals: Sequence[Array], dtype: np.dtype, scale: int | None
-) -> tuple[list[Array], Array | None]:
+) -> tuple[Sequence[Array], Array | None]:
     """Rows as floats, and the (rows, 1) origins that were taken off large integers, if any were.
 
     Sums of up to `scale` integers, and the differences of those sums, stay exact. A row that spans

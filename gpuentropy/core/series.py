@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,8 @@ from .relaxation import soft_within
 PEAK = 2.0**16
 
 
-class Series(NamedTuple):
+@dataclass(slots=True)
+class Series:
     """A row's signal is (samples + origin) * unit. The unit, a power of two, rounds nothing."""
 
     samples: Array  # (rows, time), with NaN for a gap

@@ -44,7 +44,7 @@ def holds(condition: Callable[..., Any], *values: Array) -> bool:
 def in_sigmas(series: Series, multiple: Array) -> Array:
     """The threshold that is this many times a series' σ."""
     if type(multiple) is float:
-        return min(multiple, ALL_SIGMAS) * series.sigma
+        return series.sigma * (multiple if multiple < ALL_SIGMAS else ALL_SIGMAS)
     return namespace(multiple).minimum(multiple, ALL_SIGMAS) * series.sigma
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -27,14 +26,15 @@ class OfShares:
         return self.function(shares.swapaxes(1, 2), self.patterns)
 
 
-Term = Callable[[Any, Any, int], Callable[[Array], Array]]  # given xp, a float type and `patterns`
+# Given xp and a float type, a function of a pattern's share and of the share that is even.
+Term = Callable[[Any, Any], Callable[[Array, Any], Array]]
 
 
 @dataclass(frozen=True)
 class SumOverShares:
     """The sum of a term for each pattern's share of a histogram, over a divisor.
 
-    The term is plain arithmetic, with functions from a module `xp`, so that a GPU can compile it.
+    The term is plain arithmetic, with functions from a module `xp`, so that kernels can compile it.
     """
 
     term: Term
@@ -42,35 +42,24 @@ class SumOverShares:
     divisor: float
 
     def __call__(self, counts: Array) -> Array:
-        term = _bound(self.term, namespace(counts), counts.dtype.type, self.patterns)
-        total = term(counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
+        term, even = self.term(namespace(counts), counts.dtype.type), 1 / self.patterns
+        total = term(counts / counts.sum(axis=1, keepdims=True), even).sum(axis=1)
         if without_a_bin := self.patterns - counts.shape[1]:
-            total = total + without_a_bin * self._term_of_zero
+            total = total + without_a_bin * float(self.term(np, np.float64)(0.0, even))
         return total / self.divisor
 
-    @cached_property
-    def _term_of_zero(self) -> float:
-        return float(self.term(np, np.float64, self.patterns)(0.0))
 
-
-@cache
-def _bound(term: Term, xp: Any, real: Any, patterns: int) -> Callable[[Array], Array]:
-    return term(xp, real, patterns)
-
-
-def shannon(xp: Any, real: Any, patterns: int) -> Callable[[Array], Array]:
+def shannon(xp: Any, real: Any) -> Callable[[Array, Any], Array]:
     tiny = np.finfo(real).tiny  # so that an empty bin gives 0, not NaN
 
-    def term(share: Array) -> Array:
+    def term(share: Array, even: Any) -> Array:
         return -share * xp.log(share + tiny)
 
     return term
 
 
-def distance_from_even(xp: Any, real: Any, patterns: int) -> Callable[[Array], Array]:
-    even = real(1 / patterns)
-
-    def term(share: Array) -> Array:
+def distance_from_even(xp: Any, real: Any) -> Callable[[Array, Any], Array]:
+    def term(share: Array, even: Any) -> Array:
         excess = share - even
         return excess * excess
 
@@ -85,5 +74,5 @@ def entropy_of_shares(
         raise ValueError("base must not be 1; use 2 for bits, or the default for nats")
     normalized = flag("normalize", normalize)
     if flag("reverse", reverse):
-        return SumOverShares(distance_from_even, patterns, 1 - 1 / patterns if normalized else 1)
+        return SumOverShares(distance_from_even, patterns, 1 - 1 / patterns if normalized else 1.0)
     return SumOverShares(shannon, patterns, math.log(patterns if normalized else base))

@@ -9,7 +9,7 @@ from ..core.arrays import Array, namespace
 
 @dataclass(frozen=True)
 class OfTwoTotals:
-    """It is plain arithmetic, with functions from a module `xp`, so that a GPU can compile it."""
+    """It is plain arithmetic, with functions from a module `xp`, so that kernels can compile it."""
 
     arithmetic: Callable[[Any], Callable[[Array, Array], Array]]  # given xp
 
@@ -24,4 +24,12 @@ def _log_ratio(xp: Any) -> Callable[[Array, Array], Array]:
     return value
 
 
+def _difference(xp: Any) -> Callable[[Array, Array], Array]:
+    def value(shorter: Array, longer: Array) -> Array:
+        return shorter - longer
+
+    return value
+
+
+difference = OfTwoTotals(_difference)
 log_ratio = OfTwoTotals(_log_ratio)  # ln(B / A)

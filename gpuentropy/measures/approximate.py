@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..core.arrays import Array
 from ..core.measure import measure
 from ..core.recipe import Recipe
 from ..core.thresholds import tolerance_from
 from ..counts.templates import Neighbours
+from ..formulas.totals import difference
 
 
 @measure
@@ -22,8 +22,4 @@ def approximate_entropy(m: int = 2, r: Any = None, tolerance: Any = None, delay:
     >>> print(ge.approximate_entropy([85, 80, 89] * 17, tolerance=3).round(6))
     -1.1e-05
     """
-    return Recipe(Neighbours(m, delay), _difference, tolerance_from(r, tolerance))
-
-
-def _difference(phi: Array) -> Array:
-    return phi[:, 0] - phi[:, 1]
+    return Recipe(Neighbours(m, delay), difference, tolerance_from(r, tolerance))

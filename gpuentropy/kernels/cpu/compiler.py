@@ -12,8 +12,8 @@ njit: Any = numba.njit  # its declared signature lacks several options
 
 def _digest() -> str:
     here = Path(__file__).parent
-    core = here.parents[1] / "core"
-    sources = [*sorted(here.rglob("*.py")), core / "grid.py", core / "series.py"]
+    others = ("core/grid.py", "core/series.py", "formulas/shares.py", "formulas/totals.py")
+    sources = [*sorted(here.rglob("*.py")), *(here.parents[1] / name for name in others)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
 
 

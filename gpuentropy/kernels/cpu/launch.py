@@ -14,9 +14,9 @@ SHARED_SECONDS = 2e-3  # for a row, from which the cores share its scales
 SHARED_SAMPLES = 2**22  # for all of them together, since each needs its own working arrays
 
 
-def zeros(tally: Tally, series: Series, grid: Grid, dtype: type = np.float64) -> np.ndarray:
+def zeros(tally: Tally, series: Series, grid: Grid) -> np.ndarray:
     rows, length = series.samples.shape
-    return np.zeros((rows, tally.width_for(length, grid), grid.columns), dtype)
+    return np.zeros((rows, tally.width_for(length, grid), grid.columns))
 
 
 def launch(kernel: Callable, tally: Tally, series: Series, grid: Grid, *arguments: Any) -> bool:
@@ -24,13 +24,13 @@ def launch(kernel: Callable, tally: Tally, series: Series, grid: Grid, *argument
 
     It returns True if it left some for another kernel, and then so does this.
     """
-    scales, length = len(grid.scales), series.samples.shape[1]
-    if scales == 1 or tally.seconds(length, grid.scales) <= SHARED_SECONDS:
-        return kernel(series.samples, series.lengths, grid.levels, *arguments)
+    samples, scales = series.samples, len(grid.scales)
+    if scales == 1 or tally.seconds(samples.shape[1], grid.scales) <= SHARED_SECONDS:
+        return kernel(samples, series.lengths, grid.levels, *arguments)
     left = []
     for_each(
-        lambda levels: left.append(kernel(series.samples, series.lengths, levels, *arguments)),
+        lambda levels: left.append(kernel(samples, series.lengths, levels, *arguments)),
         np.array_split(grid.levels, max(scales // 3, 2)),
-        most=max(SHARED_SAMPLES // length, 2),
+        most=max(SHARED_SAMPLES // samples.shape[1], 2),
     )
     return any(left)

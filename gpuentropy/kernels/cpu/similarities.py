@@ -11,40 +11,12 @@ from ...core.tally import kernel_for
 from ...core.threads import for_each
 from ...counts.templates import Similarities
 from .coarse import blocks_in_use, signed, take_offset, unsigned, widen
-from .compiler import allocating, helper, inlined, kernel, reordering
+from .compiler import allocating, helper, inlined, kernel
+from .elementary import LN2, exp2, log2, sum_of
 from .launch import launch, zeros
-from .simd import bits_of, float_of, fused
 
 TASK_SECONDS = 0.05
 BLOCK = 1024  # templates that stay in the cache while all earlier ones meet them
-LN2 = math.log(2)
-ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in a float's low bits
-EXP2_SERIES = tuple(LN2**k / math.factorial(k) for k in range(12, -1, -1))
-LOG2_SERIES = tuple(2 / LN2 / k for k in range(19, 0, -2))
-ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-
-
-@inlined
-def _exp2(x: float) -> float:
-    """2 ** x to rounding error, and 0 for subnormals. Unlike the system's, it vectorises."""
-    shifted = min(max(x, -1023.0), 1023.0) + ROUNDER
-    fraction = min(max(x, -1023.0), 1023.0) - (shifted - ROUNDER)
-    power = 0.0
-    for coefficient in EXP2_SERIES:
-        power = fused(power, fraction, coefficient)
-    return power * float_of((bits_of(shifted) + 1023) << 52)
-
-
-@inlined
-def _log2(x: float) -> float:
-    """The same for a logarithm, by the series for atanh."""
-    exponent = (bits_of(x) - ROOT_HALF_BITS) >> 52
-    mantissa = float_of(bits_of(x) - (exponent << 52))
-    z = (mantissa - 1) / (mantissa + 1)
-    total = 0.0
-    for coefficient in LOG2_SERIES:
-        total = fused(total, z * z, coefficient)
-    return fused(total, z, float_of(bits_of(ROUNDER) + exponent) - ROUNDER)
 
 
 @helper
@@ -54,17 +26,9 @@ def _to_similarities(distances: np.ndarray, count: int, power: float) -> None:
             distances[j] *= distances[j]
     elif power != 1:
         for j in range(count):
-            distances[j] = _exp2(power * _log2(distances[j])) if distances[j] > 0 else 0.0
+            distances[j] = exp2(power * log2(distances[j])) if distances[j] > 0 else 0.0
     for j in range(count):
-        distances[j] = _exp2(distances[j] * (-1 / LN2))
-
-
-@reordering
-def _total(values: np.ndarray, count: int) -> float:
-    total = 0.0
-    for j in range(count):
-        total += values[j]
-    return total
+        distances[j] = exp2(distances[j] * (-1 / LN2))
 
 
 @helper
@@ -117,7 +81,7 @@ def _sum_pairs(
                     distance = abs(block[k, unsigned(first + j)] - own)
                     distances[j] = distance if distance > distances[j] else distances[j]
             _to_similarities(distances, others, power)
-            total += _total(distances, others)
+            total += sum_of(distances, others)
     return total
 
 

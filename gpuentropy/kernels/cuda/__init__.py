@@ -7,23 +7,27 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.grid import Grid
 from ...core.series import Series
-from ...core.tally import KERNELS, Tally
+from ...core.tally import Tally
 from ...formulas.shares import SumOverShares
-from ...formulas.totals import OfTwoTotals
 from . import histograms, matches, moments  # importing them registers their kernels
 from .formula import apply_formula
 from .histograms import in_shared_memory
 from .prepare import prepare
 
-__all__ = ["histograms", "keeps_no_counts", "matches", "moments", "prepare", "with_formula"]
+__all__ = [
+    "apply_formula",
+    "count_to_values",
+    "histograms",
+    "keeps_no_counts",
+    "matches",
+    "moments",
+    "prepare",
+]
 
 
-def with_formula(
+def count_to_values(
     tally: Any, formula: Any, series: Series, grid: Grid, thresholds: Array
 ) -> Array | None:
-    if isinstance(formula, OfTwoTotals) and type(tally) in matches.TALLIES:
-        counts = KERNELS["cupy"][type(tally)](tally, series, grid, thresholds)
-        return apply_formula(formula, counts, grid, thresholds.dtype)
     if keeps_no_counts(tally, formula, grid, series.samples.shape[1], thresholds.dtype):
         return in_shared_memory.values(tally, formula, series, grid, thresholds)
     return None

@@ -12,7 +12,9 @@ from ...formulas.totals import OfTwoTotals
 from .launch import device_rawkernel, launch, levels_on_device, rawkernel, specialised
 
 
-def apply_formula(formula: OfTwoTotals, totals: Array, grid: Grid, dtype: np.dtype) -> Array:
+def apply_formula(formula: Any, totals: Array, grid: Grid, dtype: np.dtype) -> Array | None:
+    if not isinstance(formula, OfTwoTotals):
+        return None
     out = cp.empty((len(totals), len(grid.scales)), dtype)
     kernel = specialised(formula_kernel, formula, grid.method == "refined")
     arguments = (totals, levels_on_device(grid.levels), *out.shape, grid.columns, out)

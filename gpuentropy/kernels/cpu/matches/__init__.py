@@ -34,7 +34,7 @@ from ....core.tally import kernel_for
 from ....core.threads import for_each
 from ....core.windows import moving_sums
 from ....counts.templates import CrossMatches, Matches, Neighbours, WeightedMatches
-from ..launch import launch, zeros
+from ..launch import launch
 from .all_pairs import count_all_pairs
 from .by_rank import count_by_rank, count_long_series
 from .long_templates import count_long_templates
@@ -44,27 +44,29 @@ SHORT_SERIES = 350  # comparing every pair beats sorting up to m times this many
 LONG_SERIES = 30_000  # points from which the cores share the matching of one series
 LONG_TEMPLATE = 64  # above this m, ranks take too much memory unless the series is short
 MOST_RANKS = 2**18
+FLOAT64, INT64 = np.dtype(np.float64), np.dtype(np.int64)
 PAIRINGS = {Matches: PAIRS, CrossMatches: CROSS, WeightedMatches: WEIGHTED, Neighbours: NEIGHBOURS}
 
 
 @kernel_for("numpy", *PAIRINGS)
 def count_matches(tally: Matches, series: Series, grid: Grid, tolerances: np.ndarray) -> np.ndarray:
     """A negative tolerance marks a coarse series as done, and each kernel skips those."""
-    pairing, length, delay = PAIRINGS[type(tally)], series.samples.shape[1], tally.delay
+    pairing, (rows, length) = PAIRINGS[type(tally)], series.samples.shape
+    m, delay = tally.m, tally.delay
     if tally.strict:  # d < t is d <= the float before t
         tolerances = np.where(tolerances > 0, np.nextafter(tolerances, 0), -1)
-    out = zeros(tally, series, grid, np.float64 if pairing >= WEIGHTED else np.int64)
+    out = np.zeros((rows, 2, grid.columns), FLOAT64 if pairing >= WEIGHTED else INT64)
     # The default m has kernels of its own, a third faster. All the others share theirs.
-    lags = (0, delay, 2 * delay) if tally.m == 2 else np.arange(tally.m + 1) * delay
+    lags = (0, delay, 2 * delay) if m == 2 else np.arange(m + 1) * delay
 
-    short = SHORT_SERIES * min(tally.m, 20)
+    short = SHORT_SERIES * (m if m < 20 else 20)
     if pairing == PAIRS and not series.gaps and length // grid.scales[-1] <= short:
         arguments = (out, tolerances, lags, short, not grid.rescale)
         if not launch(count_all_pairs, tally, series, grid, *arguments):
             return out
     options = (lags, pairing, series.split)
     points = length // grid.scales[0]
-    has_long_templates = tally.m > LONG_TEMPLATE and tally.m * length > MOST_RANKS
+    has_long_templates = m > LONG_TEMPLATE and m * length > MOST_RANKS
     count_one = count_long_templates if has_long_templates else count_long_series
     if points < LONG_SERIES and not has_long_templates:
         launch(count_by_rank, tally, series, grid, out, tolerances, *options)

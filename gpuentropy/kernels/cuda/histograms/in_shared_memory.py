@@ -91,7 +91,7 @@ def segment_kernel(
     span, size, cut_count = tally.least_length - 1, tally.width, cuts_of(tally)
     weight, add_vectors = bin_type(tally, real), vector_adder(tally, real, threads)
     take_bins, gives_counts = _bin_taker(weight, threads), term is None
-    sum_terms: Any = term and _term_summer(term(cp, real, size), size, real, weight, threads)
+    sum_terms: Any = term and _term_summer(term(cp, real), size, real, weight, threads)
 
     @rawkernel
     def fill_segment(
@@ -176,7 +176,7 @@ def _bin_taker(weight: Any, threads: int) -> Any:
 
 
 def _term_summer(term: Any, size: int, real: Any, weight: Any, threads: int) -> Any:
-    term, take_bins = device_rawkernel(term), _bin_taker(weight, threads)
+    term, take_bins, even = device_rawkernel(term), _bin_taker(weight, threads), real(1 / size)
 
     @device_rawkernel
     def sum_terms(bins: Any, histograms: int, part: int, parts: int) -> Any:
@@ -199,7 +199,7 @@ def _term_summer(term: Any, size: int, real: Any, weight: Any, threads: int) -> 
             for other in range(min(parts, size)):
                 mass += masses[own + (other - part) * histograms]
             for code in range(first_code, size, parts):
-                terms += term(real(bins[code * threads + own]) / real(mass))
+                terms += term(real(bins[code * threads + own]) / real(mass), even)
                 bins[code * threads + own] = weight(0)
         terms = warp_sum(terms)
         if own % WARP == 0:

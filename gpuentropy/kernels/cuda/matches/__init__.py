@@ -45,10 +45,8 @@ from ....counts.templates import (
 from ..stack import by_column, stacks, zeros
 from . import all_pairs, long_series, pair_by_pair, runs, sorted_tiles
 
-TALLIES = (Matches, CrossMatches, WeightedMatches, Neighbours, Similarities)
 
-
-@kernel_for("cupy", *TALLIES)
+@kernel_for("cupy", Matches, CrossMatches, WeightedMatches, Neighbours, Similarities)
 def compare_templates(tally: Any, series: Series, grid: Grid, tolerances: Array) -> Array:
     tolerances = by_column(tolerances)[0]
     if isinstance(tally, Similarities):
