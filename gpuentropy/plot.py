@@ -41,6 +41,8 @@ def entropy_by_scale(
     band
         "std" for one standard deviation either side, "sem" for one standard error, or None.
 
+    Examples
+    --------
     >>> import numpy as np, gpuentropy as ge
     >>> x = np.random.default_rng(0).normal(size=(8, 1000))
     >>> x[4:] = x[4:].cumsum(axis=1)
@@ -134,6 +136,8 @@ def features_over_time(
     events
         Times to mark, by name, such as {"stall": 2908}.
 
+    Examples
+    --------
     >>> ax = features_over_time([1, 2, 3], [0.1, 0.1, 0.9], alarms=[False, False, True])
     >>> ax.get_legend_handles_labels()[1]
     ['alarm']

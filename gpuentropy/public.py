@@ -4,7 +4,7 @@ import sys
 
 
 def publish(package: str) -> None:
-    """Pickle what a package exports under the package's name, so that its files are free to move."""
+    """Pickle a package's exports under its own name, so that its files are free to move."""
     module = sys.modules[package]
     for name in module.__all__:
         if callable(exported := getattr(module, name)):

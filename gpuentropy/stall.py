@@ -48,6 +48,8 @@ class StallWarning:
         The alarm sounds while this many windows in a row look like inception. A window with
         no defined value, such as one with a gap in it, never does.
 
+    Examples
+    --------
     >>> from gpuentropy.datasets import simulate_compressor
     >>> seen, unseen = simulate_compressor(seed=1), simulate_compressor(seed=0)
     >>> warning = StallWarning().fit([seen.measured], [seen.stage])

@@ -63,6 +63,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason=NO_CUPY))
         if names & {"cupy", "jax", "jax.numpy"}:
             item.add_marker(pytest.mark.gpu)
+        if not any(map(item.get_closest_marker, ("gpu", "slow"))):
+            item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture

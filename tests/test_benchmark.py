@@ -14,6 +14,8 @@ from gpuentropy.benchmark.memory import host_peak
 from gpuentropy.benchmark.meter import Meter
 from gpuentropy.benchmark.results import NO_GPU
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"lengths": [60], "batches": [1], "peers": [], "budget": 0.05}
 COMMAND = "bench -f permutation_entropy --length 60 --batch 1 4 --backend numpy --peer none"
 SAMPLE = feature("sample_entropy")

@@ -6,6 +6,8 @@ from matplotlib.image import imread
 
 from gpuentropy.cli import demo, main
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):

@@ -16,21 +16,21 @@ from nbclient import NotebookClient
 from signals import noise
 from test_cwru import FILES, save
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PUBLIC_PACKAGES = ["gpuentropy", "gpuentropy.estimators", "gpuentropy.datasets"]
 BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n+)?^```(python|sh)\n(.*?)^```", re.S | re.M)
 
 
-SOURCES = sorted((ROOT / "gpuentropy").rglob("*.py"))
+SOURCES = [
+    p for p in sorted(ROOT.glob("gpuentropy/**/*.py")) if re.search(rb"\n *>>> ", p.read_bytes())
+]
 DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
 
-@pytest.mark.parametrize(
-    "path",
-    [p for p in SOURCES if ">>> " in p.read_text("utf-8")],
-    ids=lambda p: f"{p.parent.name}/{p.name}",
-)
+@pytest.mark.parametrize("path", SOURCES, ids=lambda p: f"{p.parent.name}/{p.name}")
 def test_docstrings(path, tmp_path, monkeypatch):
     """From the source, because doctest would not find the names that are published elsewhere."""
     monkeypatch.chdir(tmp_path)

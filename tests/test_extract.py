@@ -52,7 +52,9 @@ def test_each_sample_is_read_once(tmp_path, monkeypatch):
 def test_every_feature_is_its_measure(name):
     x = noise(2, 400)
     table = ge.extract(x, name)
-    np.testing.assert_array_equal(table.iloc[:, 3:], getattr(ge, name)(x).reshape(2, -1))
+    np.testing.assert_array_equal(
+        table.iloc[:, 3:], named_features()[name].function(x).reshape(2, -1)
+    )
 
 
 @pytest.mark.parametrize("length", [80, 4000])  # long enough for a thread each

@@ -15,6 +15,8 @@ import gpuentropy as ge
 from gpuentropy.cli import main
 from gpuentropy.executors.cluster import Cluster
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def connected(**options):

@@ -19,6 +19,8 @@ from gpuentropy.estimators import (
     NeighborhoodPreservingEmbedding,
 )
 
+pytestmark = pytest.mark.slow
+
 # The checks' rows have as few as two samples, which is too short for the default feature.
 TRANSFORMERS = [EntropyFeatures({"slope_entropy": {"m": 2}}), NeighborhoodPreservingEmbedding()]
 CLASSIFIERS = [HierarchicalPrototypeClassifier(search=s) for s in ("exhaustive", "top-down")]

@@ -13,6 +13,8 @@ from signals import noise
 import gpuentropy as ge
 from gpuentropy.core import settings, threads
 
+pytestmark = pytest.mark.slow
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 

@@ -5,6 +5,8 @@ from scipy.integrate import solve_ivp
 import gpuentropy as ge
 from gpuentropy.datasets import mansoux, pink_noise, simulate_compressor, white_noise
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run():

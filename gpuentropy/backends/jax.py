@@ -49,7 +49,8 @@ def _as_size(size: Array, job: Job, dtype: np.dtype) -> Size:
         return _known_size(size, job.strict, dtype)
     if isinstance(size, np.ndarray):
         return _on_host(size.astype(np.float64), job.strict, dtype)
-    near, given = size.astype(dtype), jax.lax.stop_gradient(size)
+    size = jnp.asarray(size)
+    near, given = size.astype(dtype), jnp.asarray(jax.lax.stop_gradient(size))
     # The rounding is added on, so that a gradient passes it by.
     step = narrowed(given, dtype, job.strict) - given.astype(dtype)
     return Size(near if size.dtype == dtype else near + jnp.nan_to_num(step), given[..., None])

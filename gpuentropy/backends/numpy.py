@@ -19,8 +19,8 @@ BY_KERNELS = Counting(cpu.prepare, KERNELS["numpy"], cpu.apply_formula)
 
 PIECE_VALUES = 2**20
 PIECE_SECONDS = 0.05  # Ctrl-C is noticed between pieces
-THREAD_SECONDS = 3e-4  # the least work that repays starting a thread
-SAMPLES_AT_ONCE = 2**21  # in slow rows that have a core each
+THREAD_SECONDS = 3e-4  # less work than this does not repay starting a thread
+SAMPLES_AT_ONCE = 2**21  # the most that the cores may hold when each takes a slow row
 
 # glibc keeps free memory up to twice the largest block that it has freed, and returns the rest to
 # the system. Freeing this block stops it from returning each piece's, which can double the time.

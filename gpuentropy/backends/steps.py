@@ -19,7 +19,7 @@ from ..core.tally import Kernel, Tally
 from ..counts.moments import Moments
 from .prepare import prepare, standardised
 
-MOST_COUNTS = 2**20  # for one row at one time
+MOST_COUNTS = 2**20  # that one row may hold at once
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class Counting:
             return counts
         counts = count_by_arrays(tally, series, grid, thresholds, self.temperature)
         if self.temperature is not None and tally.relaxes and tally.additive:
-            # A trace in every count keeps a formula's logarithms, and their derivatives, finite.
+            # A tiny amount in every count keeps logarithms, and their derivatives, finite.
             return counts + np.finfo(counts.dtype).tiny ** 0.45
         return counts
 

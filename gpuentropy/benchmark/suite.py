@@ -51,6 +51,8 @@ def run(
         Roughly the most seconds that one call may take. A slow contender is timed on part of the
         batch, or skipped.
 
+    Examples
+    --------
     >>> report = run("permutation_entropy", lengths=[500], batches=[1, 100],
     ...              backends=["numpy"], kernels=[True], peers=[])
     >>> [(result.batch, result.status) for result in report.results]

@@ -53,7 +53,8 @@ class Extraction:
             self.request.work.can_be_known_again and all(s.is_file for s in sources)
         ):
             raise ValueError(
-                "update must know what has changed, so it takes only files, and no preprocess or other bare function"
+                "update must know what has changed, so it takes only files, and no preprocess "
+                "or other plain function"
             )
         with output.journal(self.request) as journal:
             in_table = output.kept_rows(journal, self.request)

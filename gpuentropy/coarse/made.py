@@ -40,7 +40,7 @@ def made_series(series: Series, chosen: Scales, scale: int, least: int) -> tuple
     unit, mean, sigma = (by_offset(values)[..., None] for values in (unit, mean, sigma))
     lengths = by_offset(usable[:, None, None] * length)[:, 0].astype(series.lengths.dtype)
     samples = by_offset(xp.where(finite, samples, np.nan))
-    if xp is np:  # whose kernels need plain rows
+    if xp is np:  # the CPU's kernels need contiguous rows
         samples = np.ascontiguousarray(samples)
     described = (unit, xp.zeros_like(mean), mean, sigma)
     return Series(samples, lengths, *described, series.gaps, channels=series.channels), offsets

@@ -87,4 +87,4 @@ class Grid:
         return xp.where(xp.asarray(offset < offsets), padded, 0).sum(axis=-2)
 
 
-_shared = lru_cache(maxsize=1024)(Grid)  # so that each new length finds the levels ready
+_shared = lru_cache(maxsize=1024)(Grid)  # equal grids are one, so their levels are made once

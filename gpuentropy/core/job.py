@@ -37,7 +37,7 @@ class Job:
         # Of the result for one series.
         self.shape = (len(asked),) * bool(scales) + ((len(fields.labels),) if fields else ())
         self.integer = bool(fields and fields.integer)
-        self.strict = getattr(tally, "strict", False)  # whether equalling a threshold is too far
+        self.strict = getattr(tally, "strict", False)  # whether a pair must be below its threshold
         # The largest sum of samples that is compared with a threshold, if any is.
         self.exact_scale = None if tally.smooth else self.grid.scales[-1]
 

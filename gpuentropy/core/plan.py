@@ -64,7 +64,7 @@ class Plan:
             )
         if self.channels:
             signals = _channels_of(*signals)
-        if type(self.recipe) is Recipe:
+        if isinstance(self.recipe, Recipe):
             return dispatch.run(self._jobs[0], signals, sizes)
 
         left = iter(sizes)
@@ -77,7 +77,7 @@ class Plan:
 
     @cached_property
     def _jobs(self) -> list[Job]:
-        """Not made until a series has proved long enough, since there may be absurdly many scales."""
+        """Made once a series has proved long enough, since there may be millions of scales."""
         emptied = (
             p._replace(thresholds=p.thresholds._replace(sizes=())) for p in self.recipe.parts
         )

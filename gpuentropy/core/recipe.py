@@ -15,7 +15,7 @@ class Fields(NamedTuple):
     name: str
     labels: Sequence  # a tuple or a range
     integer: bool = False
-    powers: tuple[int, ...] = (0,)  # of the signal's unit, in each field or in all
+    powers: tuple[int, ...] = (0,)  # each field is in the signal's unit to this power
     unpacked: type | None = None  # a named tuple to give the fields in, rather than on an axis
 
 

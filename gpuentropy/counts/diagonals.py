@@ -28,7 +28,7 @@ class Side(NamedTuple):
 
 def sum_over_later(scores: Scores, side: Side) -> list[Array]:
     """Each template's total score over a share of the others, which takes every pair once."""
-    odd = side.points.shape[-1] | 1  # on an even circle, the middle diagonal meets its pairs twice
+    odd = side.points.shape[-1] | 1  # an even length would repeat the middle diagonal's pairs
     circle = Side(pad(side.points, odd), side.valid)
     return _sum_diagonals(scores, side, circle, range(1, odd // 2 + 1))
 

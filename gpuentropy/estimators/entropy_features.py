@@ -34,6 +34,8 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
         there are any and the job repays them. It chooses at each call, so a saved pipeline runs
         on any machine. "numpy", "cupy" or "jax" insists.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> windows = np.random.default_rng(0).normal(size=(8, 1000))
     >>> entropy = EntropyFeatures({"rcmse": {"scales": 2}, "slope_entropy": {}})
@@ -76,7 +78,7 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
         return values.reshape(len(windows), -1)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The columns as `extract` names them, each after "channel0_" and so on if X has channels.
+        """The columns as `extract` names them, each after `channel0_` and so on if X has channels.
 
         They do not depend on `input_features`, which is only checked.
         """

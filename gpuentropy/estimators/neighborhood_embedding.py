@@ -24,7 +24,7 @@ class NeighborhoodPreservingEmbedding(
 
     W holds the weights that rebuild each row from its nearest neighbours, and
     M = (I − W)ᵀ(I − W). The components are the solutions of (XᵀMX + ρI)a = λXᵀXa with the
-    smallest λ, scaled so that |Xa| = 1. Unlike locally linear embedding, this applies to unseen
+    smallest λ, scaled so that ‖Xa‖ = 1. Unlike locally linear embedding, this applies to unseen
     rows as it is.
 
     Copies of a row count once, and constant columns are ignored. Either is rebuilt without error,
@@ -55,6 +55,8 @@ class NeighborhoodPreservingEmbedding(
     mean_
         What is subtracted before projecting: zeros unless `center` is set.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> embedding = NeighborhoodPreservingEmbedding(2).fit(rng.normal(size=(100, 30)))

@@ -47,6 +47,8 @@ class OutOfBagSelector(SelectorMixin, BaseEstimator):
     support_
         Whether each feature is kept.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(200, 4))
     >>> OutOfBagSelector(random_state=0).fit(X, X[:, 2] > 0).get_feature_names_out().tolist()

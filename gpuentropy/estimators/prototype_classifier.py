@@ -50,6 +50,8 @@ class HierarchicalPrototypeClassifier(ClassifierMixin, BaseEstimator):
         For each prototype: its index in `classes_`, its layer from 1, its parent's index (−1 on
         layer 1), and how many rows it stands for.
 
+    Examples
+    --------
     >>> model = HierarchicalPrototypeClassifier().fit([[1, 0], [0, 1]], ["east", "north"])
     >>> model.partial_fit([[-1, 0]], ["west"]).predict([[9, 2], [-3, 1]]).tolist()
     ['east', 'west']

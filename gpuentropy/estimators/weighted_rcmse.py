@@ -56,6 +56,8 @@ class WeightedRCMSE(TransformerMixin, BaseEstimator):
     importances_, raw_importances_
         {statistic: importance} for all six, as `OutOfBagSelector` defines them.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> random = np.random.default_rng(0)
     >>> recordings = [random.normal(0, gain, size) for gain in (1, 9) for size in (600, 800, 900)]

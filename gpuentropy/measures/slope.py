@@ -21,7 +21,7 @@ LARGEST_DENSE_M = 12
 
 @measure(
     options={
-        "gamma": "A slope beyond ±γ is steep. It may be an array that broadcasts against the batch.",
+        "gamma": "A slope beyond ±γ is steep. It may be an array, with one for each series.",
         "delta": "A slope within ±δ is flat. It may be an array too.",
         "standardize": "Whether γ and δ are in units of σ, rather than in the signal's.",
     }

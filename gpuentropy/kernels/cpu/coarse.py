@@ -12,7 +12,7 @@ from .simd import filled, higher, lane, load, lower
 Lags: TypeAlias = tuple[int, ...] | np.ndarray
 
 signed: Any = np.int64
-unsigned: Any = np.uint64  # as an index, it spares Numba's check for negative ones
+unsigned: Any = np.uint64  # Numba checks signed indices for negatives, but not these
 
 blocks_in_use = inlined(grid.blocks_in_use)
 

@@ -41,7 +41,7 @@ def allocating(function: Callable) -> Any:
 
 
 def helper(function: Callable, **options: Any) -> Any:
-    """The same for a function that makes no array, and so is spared reference counting."""
+    """Compile for calls from kernels. It must make no array, since it counts no references."""
     return njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
 
 

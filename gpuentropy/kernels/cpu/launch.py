@@ -10,8 +10,8 @@ from ...core.series import Series
 from ...core.tally import Tally
 from ...core.threads import for_each
 
-SHARED_SECONDS = 2e-3  # for a row, from which the cores share its scales
-SHARED_SAMPLES = 2**22  # for all of them together, since each needs its own working arrays
+SHARED_SECONDS = 2e-3  # a row that takes longer has its scales shared among the cores
+SHARED_SAMPLES = 2**22  # each core needs working arrays, so long rows are given fewer cores
 
 
 def zeros(tally: Tally, series: Series, grid: Grid) -> np.ndarray:

@@ -75,7 +75,7 @@ def _sum_pairs(
             own = _centred(y, starts, means, i, 0) * inverse
             for j in range(others):
                 distances[j] = abs(block[0, unsigned(first + j)] - own)
-            for k in range(1, size if size > 2 else 1):  # two centred samples mirror each other
+            for k in range(1, size if size > 2 else 1):  # of two centred samples, one is enough
                 own = _centred(y, starts, means, i, k * delay) * inverse
                 for j in range(others):
                     distance = abs(block[k, unsigned(first + j)] - own)

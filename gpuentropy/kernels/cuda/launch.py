@@ -19,7 +19,7 @@ from ...core.grid import LEVEL_SIZE
 
 THREADS = 128
 WARP = 32
-BUSY_THREADS = 2_000_000  # enough to even out their unequal work
+BUSY_THREADS = 2_000_000  # with this many, the slow threads hardly delay a launch
 
 # Neither CuPy's transpiler nor catch_warnings is safe in two threads at once.
 _compiling = RLock()

@@ -13,7 +13,7 @@ from ...counts.moments import Moments
 from .launch import launch, rawkernel, specialised
 from .stack import by_column, locate, offsets_here, stacks, zeros
 
-LONGEST = 2**15  # samples; one thread takes a whole series, so longer ones go to array code
+LONGEST = 2**15  # one thread takes a whole series, so longer ones go to array code
 
 
 @kernel_for("cupy", Moments)

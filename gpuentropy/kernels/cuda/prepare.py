@@ -12,7 +12,7 @@ from .launch import WARP, device_rawkernel, launch, rawkernel, specialised
 from .warps import warp_greatest, warp_least, warp_sum
 
 SMALLEST_FLOAT32 = np.float64(2.0**-149)
-LONGEST = 2**15  # samples; one warp takes a whole row, so longer ones go to array operations
+LONGEST = 2**15  # one warp takes a whole row, so longer ones go to array operations
 
 
 def prepare(x: Array, omit: bool) -> Series | None:

@@ -18,7 +18,7 @@ from ...core.grid import FIRST_COLUMN, LEVEL_SIZE, OFFSETS, SCALE, TRIM
 from ...core.series import Series
 from .launch import device_rawkernel, launch, levels_on_device, rawkernel
 
-STACK_BYTES = 2**26  # or, for a large piece, twice its samples and counts
+STACK_BYTES = 2**26  # a stack may take this much, or twice the piece's samples and counts
 MOST_LEVELS = 1024
 
 blocks_in_use = device_rawkernel(grids.blocks_in_use)

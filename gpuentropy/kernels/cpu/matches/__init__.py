@@ -1,12 +1,12 @@
 """Counting the pairs of templates that match, on the CPU.
 
-| A coarse series of N points                     | Kernel           | How                          |
-|-------------------------------------------------|------------------|------------------------------|
-| N up to 350 m, with no gaps                     | `all_pairs`      | Every pair, 16 at a time     |
-| Longer, or given up by that                     | `by_rank`        | One sort, and then either    |
-| - few samples are within the tolerance of each  | `narrow_bands`   | a scan of those few, or      |
-| - many are, or each template needs its count    | `wide_bands`     | intersections of bitsets     |
-| m above 64, unless N is small                   | `long_templates` | Skipping past each mismatch  |
+| A coarse series of N points             | Kernel           | How                         |
+|-----------------------------------------|------------------|-----------------------------|
+| N up to 350 m, with no gaps             | `all_pairs`      | Every pair, 16 at a time    |
+| Longer, or given up by that kernel      | `by_rank`        | One sort, and then          |
+| ... where each sample is close to a few | `narrow_bands`   | a scan of those few, or     |
+| ... or to many, or for other tallies    | `wide_bands`     | intersections of bitsets    |
+| m above 64, unless N is small           | `long_templates` | Skipping past each mismatch |
 
 Take x = 3 1 4 1 5 2 4 9, with m = 2 and a tolerance of 1. The templates start at places 0 to 5.
 

@@ -35,13 +35,13 @@ from ..simd import (
 LANES = BITS = 16
 STEPS = 32000  # across a series' range, so that differences fit an int16
 PHASE = 0.3183098861837907  # keeps round numbers away from the edges of steps
-EDGE = 1e-9  # in steps; nearer than this, floating-point error might decide a pair
+EDGE = 1e-9  # for a sample this near a step's edge, floating-point error might decide a pair
 
 
 class Scratch(NamedTuple):
     steps: np.ndarray
     words: np.ndarray
-    partners: np.ndarray  # which of a word's bits, counted from here, are templates
+    partners: np.ndarray  # a bit for each of the next 16 places where a template starts
     shorter: np.ndarray  # each template's matches with later ones
     longer: np.ndarray
 

@@ -22,7 +22,7 @@ from .wide_bands import (
 )
 
 WIDE_BAND = 400  # candidates for each template, above which bitsets overtake the scan
-TASK_STEPS = 2**21  # visits of a box's coordinate to a block: about 10 ms
+TASK_STEPS = 2**21  # lookups in the bitsets for one task, which take about 10 ms
 SLOW_TO_RANK = 2_000_000  # points that take a noticeable part of a second
 
 _new_boxes = allocating(new_boxes)
@@ -44,7 +44,7 @@ def _mean_log_share(matches: np.ndarray) -> float:
     templates, logs, product = 0, 0.0, 1.0
     for count in matches:
         templates += count > 0
-        product *= max(count, 1)  # a logarithm for each would take as long as counting did
+        product *= max(count, 1)  # one logarithm of a product is far quicker than many
         if product > 1e290:
             logs, product = logs + np.log(product), 1.0
     return (logs + np.log(product)) / templates - np.log(templates)

@@ -108,7 +108,7 @@ def rank_series(y: np.ndarray, n: int, span: int, tolerance: float, ranking: Ran
         order[p], ascending[p] = i, y[i]
     for p in range(n, n + PROBE):
         ascending[unsigned(p)] = np.nan
-    while crowd > CROWDED:  # Shell's passes keep a crowded bucket from going quadratic
+    while crowd > CROWDED:  # a Shell sort, so that a crowded bucket is not quadratic
         crowd = crowd * 3 // 7
         _insertion_pass(ascending, order, finite, crowd)
     _insertion_pass(ascending, order, finite, 1)

@@ -25,7 +25,7 @@ NEIGHBOURS = 3  # the same, and at length m also the last ones, which cannot be 
 
 
 class Boxes(NamedTuple):
-    points: np.ndarray  # (m, points): ranks of the second to last samples
+    points: np.ndarray  # (m, points): the ranks of every sample but the first
     boxes: np.ndarray  # (boxes, m + 1, 2): a range of points, then ranges of those ranks
     places: np.ndarray  # (boxes,): where each one's template starts
 
@@ -49,7 +49,7 @@ def find_boxes(
 ) -> tuple[int, int]:
     """Write the points and boxes of the templates among n ranked samples, and count them."""
     order, rank, reach = ranking.order, ranking.rank, ranking.reach
-    lowest, before = ranking.bucket, ranking.starts  # which the ranking has finished with
+    lowest, before = ranking.bucket, ranking.starts  # reused, since the ranking is finished
     for p in range(n + 1):
         before[p] = 0
     for p in range(n):

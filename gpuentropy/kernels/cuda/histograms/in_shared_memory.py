@@ -30,9 +30,9 @@ from .sliding import bin_type, cuts_of, vector_adder
 
 SEGMENT = 2048  # samples at which a block's vectors start
 OVERLAP = 240  # samples beyond those, into which they may reach
-PRIVATE_BYTES = 30 * 1024  # for the threads; a float64 segment takes the rest of shared memory
-MOST_COUNTS = 2**26  # for all the segments of a row
-LEAST_VECTORS = 8  # for a thread, to repay adding up its histogram
+PRIVATE_BYTES = 30 * 1024  # of shared memory for the threads; a float64 segment takes the rest
+MOST_COUNTS = 2**26  # that all the segments of a row may write out
+LEAST_VECTORS = 8  # with fewer for each thread, adding up their histograms costs the most
 
 
 def block_size(tally: Patterns, grid: Grid, length: int, dtype: np.dtype) -> int:

@@ -4,7 +4,7 @@
 |----------------------------------------------|----------------|----------------------------------|
 | N below 1,000                                | `all_pairs`    | Every pair, 32 at a time         |
 | From there                                   | `sorted_tiles` | Looking up 63 samples at a time  |
-| From 100,000, for m of 2 or more, any delay  | `long_series`  | Only the templates that sort near |
+| From 100,000, for m of 2 or more, any delay  | `long_series`  | Only templates that sort nearby  |
 | A delay, a gap, m above 16, or another tally | `pair_by_pair` | One thread for each template     |
 
 Take x = 3 1 4 1 5 2 4 9, with m = 2 and a tolerance of 1. The first two kernels give each sample a

@@ -12,7 +12,7 @@ from ..launch import THREADS, launch, parts_to_fill, rawkernel, specialised
 from ..stack import Stack, locate, offsets_here
 from .runs import add_counts, run_counter
 
-LEAST_CHUNK = 128  # of the earlier samples, where several threads share a strip
+LEAST_CHUNK = 128  # the fewest samples for a thread, when several share a strip
 
 
 def count_all_pairs(stack: Stack, levels: np.ndarray, limits: Array, m: int, out: Array) -> None:

@@ -13,7 +13,7 @@ from ..launch import device_rawkernel, launch, rawkernel, specialised
 from ..stack import Stack, locate, offsets_here, sum_partials
 from ..variance import vector_variance
 
-FLUSH = 256  # scores added in the samples' precision before they join a float64 total
+FLUSH = 256  # this many scores are added in the samples' type, and then to a float64 total
 
 
 def width(tally: Templates) -> int:
@@ -157,7 +157,7 @@ def template_kernel(tally: Templates, real: Any) -> Any:
             partials[at + 3 * rows] = cp.float64(longer > 0)
             shorter = cp.log(cp.fmax(shorter, 1))
             longer = cp.log(cp.fmax(longer, 1))
-        if weighted:  # half its variance for each match but that with itself
+        if weighted:  # it adds half its variance for each match with another template
             weight = cp.fmax(variance_of(sums, own, delay * stride), real(0)) / 2  # 0 at a gap
             shorter = cp.fmax(shorter - 1, 0) * weight
             longer = cp.fmax(longer - 1, 0) * weight

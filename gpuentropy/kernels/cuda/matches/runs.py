@@ -11,7 +11,7 @@ from cupyx import jit
 
 from ..launch import device_rawkernel
 
-LARGEST_M = 16  # a word's columns overlap those of the next by m
+LARGEST_M = 16  # neighbouring words overlap by m bits, so a larger m wastes most of them
 
 # cupy.bitwise_count does not compile inside cupyx.jit. There is a loop for each letter, because
 # uint32 and uint64 are I and L on Linux, but L and Q on Windows.

@@ -16,12 +16,12 @@ from ..launch import device_rawkernel, launch, parts_to_fill, rawkernel, special
 from ..stack import Stack, locate_by_row, offsets_here
 from .runs import add_counts, popcount, run_counter
 
-LEAST_POINTS = 1000  # where this takes two thirds of the instructions of comparing every pair
-DEPTH = 6  # of the search
-WIDTH = 2**DEPTH  # threads in a block, and bits in a word; the first of each has no sample
+LEAST_POINTS = 1000  # from here it takes two thirds of the instructions of `all_pairs`
+DEPTH = 6  # steps in a binary search
+WIDTH = 2**DEPTH  # threads in a block, and bits in a word; a tile has one sample fewer
 SAMPLE_BITS = ~np.uint64(1)
 CHUNK = 2048  # samples that a block holds, to look up
-LEAST_TILES = 4  # for each block, where several share a chunk's
+LEAST_TILES = 4  # the fewest tiles for a block, when several share a chunk
 
 
 def count_in_tiles(stack: Stack, levels: np.ndarray, limits: Array, m: int, out: Array) -> None:
