@@ -304,11 +304,16 @@ def test_mistakes_are_named(scratch_registry):
     def flat():
         return ex.Recipe(Flat())
 
+    @ex.measure
+    def too_few_cuts():
+        return ex.recipe_of(own.sign_entropy)._replace(thresholds=ex.cuts_at(0))
+
     def rcmse(): ...
 
     mistakes = [
         (lambda: flat(X), ValueError, r"Flat must give .* \(2, 1, 1\), not \(2, 1\)"),
         (lambda: ge.differentiable(flat)(X), TypeError, "no gradient"),
+        (lambda: too_few_cuts(X), ValueError, r"\(rows, 2, 1\), but .* \(2, 1, 1\)"),
         (lambda: ex.measure(rcmse), ValueError, "another name"),
         (lambda: ex.measure(lambda: 3)(X), TypeError, "must return a Recipe"),
         (lambda: ge.multiscale(doubled, X), ValueError, "rescale=True"),

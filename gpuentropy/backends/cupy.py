@@ -11,7 +11,6 @@ from ..core.job import Job
 from ..core.rounding import masked_to_nan, narrowed
 from ..core.tally import KERNELS
 from ..kernels import cuda
-from ..kernels.cuda.histograms.sliding import cuts_of
 from .pieces import batch_shape, in_pieces, values_per_row
 from .prepare import prepare
 from .steps import BY_ARRAYS, Counting
@@ -57,7 +56,7 @@ def _most_rows(job: Job, signals: Sequence[Array], dtype: np.dtype) -> int:
     length, (tally, formula, *_, scales) = sum(x.shape[-1] for x in signals), job.recipe
     plain = settings.current().kernels and not (job.channels or (scales and scales.coarse))
     if plain and cuda.keeps_no_counts(tally, formula, job.grid, length, dtype):
-        needed = 4 * length + cuts_of(tally) * job.grid.columns
+        needed = 4 * length + (tally.threshold_count or 0) * job.grid.columns
     else:
         needed = values_per_row(job, length, len(signals))
     return max(allowed // (needed * dtype.itemsize), 1)

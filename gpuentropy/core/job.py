@@ -9,14 +9,15 @@ from .recipe import Recipe
 
 
 class Job:
-    """A backend gets it with the signals, and with the sizes that its recipe has been emptied of.
+    """A backend gets it with the signals, and with the sizes that were taken out of its recipe.
 
     Several signals are the channels of one series if `channels` is set, and otherwise two series
     to compare. Equal jobs are one object, made by `job_for`.
     """
 
     def __init__(self, recipe: Recipe, nan_policy: str, channels: bool) -> None:
-        tally, _, _, fields, scales = recipe
+        tally, _, thresholds, fields, scales = recipe
+        thresholds.check(tally.threshold_count)
         if scales and scales.method == "refined" and not tally.additive:
             raise ValueError(
                 'method="refined" adds up counts, and this measure has none to add; '

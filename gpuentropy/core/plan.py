@@ -78,9 +78,7 @@ class Plan:
     @cached_property
     def _jobs(self) -> list[Job]:
         """Made once a series has proved long enough, since there may be millions of scales."""
-        emptied = (
-            p._replace(thresholds=p.thresholds._replace(sizes=())) for p in self.recipe.parts
-        )
+        emptied = (p._replace(thresholds=p.thresholds.emptied()) for p in self.recipe.parts)
         return [job_for(part, self.nan_policy, self.channels) for part in emptied]
 
 

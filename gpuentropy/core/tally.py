@@ -32,6 +32,11 @@ class Tally:
     def least_length(self) -> int:
         return 1
 
+    @property
+    def threshold_count(self) -> int | None:
+        """How many thresholds it needs, if that is fixed."""
+        return None
+
     def width_for(self, length: int, grid: Grid) -> int:
         """The width, which may be cut to what series of this length can fill."""
         return self.width

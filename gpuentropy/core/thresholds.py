@@ -57,12 +57,27 @@ class Thresholds(NamedTuple):
     """How to find each series' thresholds: rule(series, ...sizes) gives (rows, thresholds, 1).
 
     The sizes are the caller's numbers or arrays, checked by `threshold`. JAX may trace them, and
-    compiles nothing anew when they change. The rule gives the units of `series.samples`.
+    compiles nothing anew when they change. The rule gives a new array, in the units of `series.samples`.
     """
 
     rule: Callable[..., Array]
     sizes: tuple[Array, ...] = ()
     ascending: bool = False  # whether each size must be at least the one before
+
+    def emptied(self) -> "Thresholds":
+        """With 0 for each size, so that calls that differ only in those share a job."""
+        return self._replace(sizes=(0.0,) * len(self.sizes))
+
+    def check(self, needed: int | None) -> None:
+        """Try the rule on two rows, since a kernel would trust the shape that it gives."""
+        ones = np.ones((2, 1, 1))
+        series = Series(np.zeros((2, 1)), np.ones(2, int), ones, 0 * ones, 0 * ones, ones, False)
+        shape = np.shape(self.rule(series, *self.sizes))
+        if shape[::2] != (2, 1) or len(shape) != 3 or needed not in (None, shape[1]):
+            raise ValueError(
+                f"the thresholds must have the shape (rows, {needed or 'any'}, 1), but for two "
+                f"rows they have {shape}"
+            )
 
 
 def _none(series: Series) -> Array:

@@ -38,6 +38,10 @@ class Patterns(Tally):
     def least_length(self) -> int:
         return (self.encoding.m - 1) * self.encoding.delay + 1
 
+    @property
+    def threshold_count(self) -> int | None:
+        return getattr(self.encoding, "cuts", None)
+
     def width_for(self, length: int, grid: Grid) -> int:
         """If it is cut, a scale's offsets agree on the bins' order only if they are to be added."""
         size = self.encoding.size

@@ -57,6 +57,10 @@ class Templates(Tally):
         return self.m * self.delay
 
     @property
+    def threshold_count(self) -> int:
+        return 1
+
+    @property
     def width(self) -> int:
         return 2
 

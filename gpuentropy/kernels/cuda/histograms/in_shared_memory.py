@@ -26,7 +26,7 @@ from ..launch import (
 )
 from ..stack import blocks_in_use
 from ..warps import warp_sum
-from .sliding import bin_type, cuts_of, vector_adder
+from .sliding import bin_type, vector_adder
 
 SEGMENT = 2048  # samples at which a block's vectors start
 OVERLAP = 240  # samples beyond those, into which they may reach
@@ -88,7 +88,7 @@ def segment_kernel(
     tally: Patterns, term: Term | None, pooled: bool, real: Any, threads: int
 ) -> Any:
     """Each thread fills a private histogram, so there are no float atomics, and results repeat."""
-    span, size, cut_count = tally.least_length - 1, tally.width, cuts_of(tally)
+    span, size, cut_count = tally.least_length - 1, tally.width, tally.threshold_count or 0
     weight, add_vectors = bin_type(tally, real), vector_adder(tally, real, threads)
     take_bins, gives_counts = _bin_taker(weight, threads), term is None
     sum_terms: Any = term and _term_summer(term(cp, real), size, real, weight, threads)

@@ -15,10 +15,6 @@ from ..variance import vector_variance
 ENCODINGS = (Amplitudes, Slopes, Orders)
 
 
-def cuts_of(tally: Any) -> int:
-    return tally.encoding.cuts
-
-
 def bin_type(tally: Patterns, real: Any) -> Any:
     return real if tally.weighted else np.int32
 
