@@ -57,7 +57,8 @@ class Thresholds(NamedTuple):
     """How to find each series' thresholds: rule(series, ...sizes) gives (rows, thresholds, 1).
 
     The sizes are the caller's numbers or arrays, checked by `threshold`. JAX may trace them, and
-    compiles nothing anew when they change. The rule gives a new array, in the units of `series.samples`.
+    compiles nothing anew when they change. The rule gives a new array, in the units of
+    `series.samples`.
     """
 
     rule: Callable[..., Array]
