@@ -92,6 +92,12 @@ def test_torch_tensors(measure):
     assert_allclose(result, measure(X, axis=1))
 
 
+def test_a_dimension_named_time_is_time():
+    labelled = xr.DataArray(X[0], dims=("time", "channel"))
+    assert_array_equal(ge.sample_entropy(labelled), ge.sample_entropy(X[0], axis=0))
+    assert ge.sliding_windows(labelled, 10).dims == ("channel", "window", "time")
+
+
 def test_torch_shares_its_memory_and_refuses_gradients(monkeypatch):
     torch = pytest.importorskip("torch")
     from gpuentropy.backends import numpy

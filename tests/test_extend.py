@@ -23,6 +23,8 @@ from gpuentropy import extend as ex
 from gpuentropy.core.measure import MEASURES
 from gpuentropy.core.tally import KERNELS
 from gpuentropy.estimators import EntropyFeatures
+from gpuentropy.executors import Work, choose_engine
+from gpuentropy.features import parse_features
 
 X = 3 * noise(2, 59) + 1
 
@@ -129,6 +131,29 @@ def test_a_direct_function_sees_each_series_as_it_is(backend, offsets):
     assert np.isnan(values[2]).all()
 
 
+def test_a_formula_may_count_more_patterns_than_there_are_bins(backend, scratch_registry):
+    @ex.measure
+    def reverse_signs():
+        formula = ex.entropy_of_shares(20, reverse=True)
+        return ex.recipe_of(own.sign_entropy)._replace(formula=formula)
+
+    counts = [DEFINITIONS[own.sign_entropy][0](x, None) for x in X]
+    assert_allclose(backend(reverse_signs, X), [(shares(c) ** 2).sum() - 1 / 20 for c in counts])
+
+
+def test_a_measure_from_a_notebook_can_travel_to_a_cluster(scratch_registry):
+    import cloudpickle
+
+    @ex.measure
+    def peak():
+        return ex.Recipe(ex.Direct(lambda y: y.max(axis=-1)))
+
+    (feature,) = parse_features({"peak": {"scales": 1}})
+    assert_allclose(feature(X), X.max(axis=1, keepdims=True))
+    del MEASURES["peak"]
+    assert_allclose(pickle.loads(cloudpickle.dumps(feature))(X), X.max(axis=1, keepdims=True))
+
+
 def test_recipes_combine(backend):
     expected = [shannon(orders(x, 4)) - shannon(orders(x, 3)) for x in X]
     assert_allclose(backend(own.order_gain, X), expected)
@@ -233,9 +258,6 @@ def test_plain_functions_are_features(name):
 
 
 def test_auto_keeps_numpy_s_functions_off_the_gpu(cards, monkeypatch):
-    from gpuentropy.executors import Work, choose_engine
-    from gpuentropy.features import parse_features
-
     monkeypatch.setattr(cards, "multiprocessors", 10_000)
     work = Work(parse_features({"first": lambda windows: np.asarray(windows)[:, 0]}))
     assert "first does not take CuPy arrays" in choose_engine("auto", work, 1e6).description

@@ -19,7 +19,7 @@ BY_KERNELS = Counting(cpu.prepare, KERNELS["numpy"], cpu.apply_formula)
 
 PIECE_VALUES = 2**20
 PIECE_SECONDS = 0.05  # Ctrl-C is noticed between pieces
-THREAD_SECONDS = 3e-4  # less work than this does not repay starting a thread
+THREAD_SECONDS = 8e-4  # less work than this does not repay starting a thread
 SAMPLES_AT_ONCE = 2**21  # the most that the cores may hold when each takes a slow row
 
 # glibc keeps free memory up to twice the largest block that it has freed, and returns the rest to
@@ -44,12 +44,14 @@ def _sharing(job: Job, signals: Sequence[Array], rows: int) -> tuple[int, Callab
     for x in signals:
         length += x.shape[-1]
     most, seconds = _limits(job, length, len(signals))
-    if rows <= most and rows * seconds < THREAD_SECONDS:
+    if rows <= most and rows * seconds < 2 * THREAD_SECONDS:
         return most, in_turn
     threads = settings.thread_count()
     if seconds > PIECE_SECONDS and (rows < 4 * threads or length * threads > SAMPLES_AT_ONCE):
         return 1, in_turn  # the rows are few or long, so the kernels share each among the cores
-    return min(most, math.ceil(max(rows / threads, THREAD_SECONDS / seconds))), for_each
+    threads = max(min(threads, int(rows * seconds / THREAD_SECONDS)), 1)
+    rounds = math.ceil(rows / most / threads)  # so that no core is left with the last piece alone
+    return math.ceil(rows / (rounds * threads)), for_each
 
 
 @lru_cache(maxsize=256)

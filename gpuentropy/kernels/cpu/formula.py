@@ -19,7 +19,7 @@ _distance_from_even = inlined(shares.distance_from_even(elementary, np.float64))
 
 def apply_formula(formula: Any, counts: np.ndarray, grid: Grid, dtype: Any) -> np.ndarray | None:
     out, pooled = np.empty((len(counts), len(grid.scales))), grid.method == "refined"
-    if formula is totals.log_ratio or formula is totals.difference:
+    if counts.shape[1] == 2 and (formula is totals.log_ratio or formula is totals.difference):
         _of_two_totals(counts, grid.levels, pooled, formula is totals.log_ratio, out)
     elif type(formula) is shares.SumOverShares:
         is_shannon, patterns = formula.term is shares.shannon, float(formula.patterns)

@@ -35,5 +35,9 @@ def count_to_values(
 
 def keeps_no_counts(tally: Tally, formula: Any, grid: Grid, length: int, dtype: np.dtype) -> bool:
     """Whether the formula is applied to histograms that never leave shared memory."""
-    whole_rows = isinstance(formula, SumOverShares) and length <= in_shared_memory.SEGMENT
-    return whole_rows and histograms.fits_shared_memory(tally, grid, length, dtype)
+    fits = isinstance(formula, SumOverShares) and formula.patterns == tally.width
+    return (
+        fits
+        and length <= in_shared_memory.SEGMENT
+        and histograms.fits_shared_memory(tally, grid, length, dtype)
+    )

@@ -13,7 +13,7 @@ from .launch import device_rawkernel, launch, levels_on_device, rawkernel, speci
 
 
 def apply_formula(formula: Any, totals: Array, grid: Grid, dtype: np.dtype) -> Array | None:
-    if not isinstance(formula, OfTwoTotals):
+    if not isinstance(formula, OfTwoTotals) or totals.shape[1] != 2:
         return None
     out = cp.empty((len(totals), len(grid.scales)), dtype)
     kernel = specialised(formula_kernel, formula, grid.method == "refined")
