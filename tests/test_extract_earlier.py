@@ -152,6 +152,36 @@ def test_a_moved_table_still_knows_its_changed_files(out, data, absolute):
     assert brought_up_to_date(out, data.resolve() if absolute else data) == 22
 
 
+def test_a_table_does_not_give_away_the_folders_above_it(out, tmp_path):
+    extract(out)
+    interrupt("out.stopped.csv")
+    stored = [path.read_bytes() for path in Path().glob("out.*")]
+    assert sum(b"data/b.npy" in each for each in stored) >= 2
+    assert not any(tmp_path.name.encode() in each for each in stored)
+
+
+def test_a_moved_table_knows_a_changed_file_from_any_folder(out, data, monkeypatch):
+    out, data = move_table(extract(out), "moved").resolve(), data.resolve()
+    monkeypatch.chdir("moved")
+    extract(out, data / "b.npy", update=True)
+    save_recordings(data, "d", samples=704)
+    assert brought_up_to_date(out, data) == 22
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_moved_table_takes_no_other_file_for_one_that_stayed_behind(out, monkeypatch, inside):
+    before = read_table(extract(out))
+    out = move_table(out, "moved").resolve()
+    other = save_recordings(Path("moved/data"), "b", samples=704)
+    if inside:
+        monkeypatch.chdir("moved")
+        with pytest.raises(ValueError, match="another file of that name"):
+            extract(out, update=True)
+        other = Path("data").resolve()
+    extract(out, other, update=True)
+    assert_same(read_table(out), pd.concat([before, extract(source=other)], ignore_index=True))
+
+
 def test_a_table_that_moves_with_its_files_still_knows_them(out, data):
     out = move_table(extract(out), "moved")
     data = data.rename("moved/data")

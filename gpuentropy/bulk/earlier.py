@@ -25,6 +25,7 @@ class EarlierValues:
         table_ids = {record.id for record in in_table}
         self._records = [*in_table, *journal.records(besides=table_ids)]
         recogniser = Recogniser(keys)
+        recogniser.follow_table(in_table, sources)
         unchanged = {}
         for record, source in recogniser.unchanged(self._records, sources):
             record.source, record.key = source.name, source.key

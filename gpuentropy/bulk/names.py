@@ -1,5 +1,6 @@
 """What a file is called in a table and its description."""
 
+import hashlib
 import os
 import re
 from functools import cache
@@ -44,6 +45,10 @@ class Keys:
 
     def path(self, key: str) -> Path:
         return (self.folder or Path()) / unspelled(key)
+
+    def digest(self, key: str) -> str:
+        """Stands for the file's absolute path, without giving away the names of its folders."""
+        return hashlib.sha256(os.fsencode(os.path.normpath(self.path(key)))).hexdigest()[:32]
 
     def _from_table(self, given: str) -> str:
         folder = Path(os.path.realpath(given))  # Path.resolve would raise on a loop of links

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import __version__
 from .formats import beside, table_file
-from .names import Keys, spelled
+from .names import Keys
 from .readers import ReadError
 from .records import Record
 from .request import Request, difference
@@ -69,7 +69,7 @@ class Output:
         if not (self.update and self.path.exists()):
             return []
         try:
-            return import_table(self.table, journal, request, self.keys)
+            return import_table(self.table, journal, request)
         except ValueError as error:
             raise ValueError(
                 f"{self.name} cannot be updated: {error}; "
@@ -81,11 +81,13 @@ class Output:
     ) -> None:
         journal.commit()
         self.refuse_to_replace()  # it may have appeared meanwhile
+        for record in records:
+            if os.path.lexists(self.keys.path(record.key)):
+                record.path_digest = self.keys.digest(record.key)
         about = {
             "format": TABLE_FORMAT,
             "version": __version__,
             "options": request.described,
-            "folder": spelled(self.path.parent),
             "backend": summary.backend,
             "sources": [record.to_json() for record in records],
             "failed": summary.failed,

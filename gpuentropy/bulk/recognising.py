@@ -4,10 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from operator import attrgetter
-from os.path import isfile
+from os.path import isfile, lexists
 from typing import NamedTuple
 
-from .names import Keys
+from .names import Keys, unspelled
 from .records import Fingerprint, Record
 from .sources import Source, fingerprint_of
 
@@ -25,8 +25,7 @@ class Trace(NamedTuple):
 
     @property
     def content(self) -> tuple[int, int]:
-        """Without the time, which copying changes."""
-        return self.fingerprint.size, self.fingerprint.crc32
+        return self.fingerprint.content
 
 
 Pairs = list[tuple[Record, Source]]
@@ -38,6 +37,23 @@ class Recogniser:
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
         self._fingerprint = cache(Source.fingerprint)
+
+    def follow_table(self, records: Sequence[Record], sources: Sequence[Source]) -> None:
+        """If the table has moved, correct the keys of the files that did not move with it."""
+        keys = self._keys
+        moved = [each for each in records if each.path_digest not in (None, keys.digest(each.key))]
+        strays = [each for each in moved if not self._is_in_place(each.key, each.fingerprint)]
+        if not strays:
+            return
+        files_moved_too = len(strays) < len(moved)
+        known = [source.key for source in sources]
+        known += [keys.of(path) for each in strays if lexists(path := unspelled(each.source))]
+        by_digest = {keys.digest(key): key for key in known}
+        for record in strays:
+            if record.path_digest in by_digest:
+                record.key = by_digest[record.path_digest]
+            elif not (files_moved_too and lexists(keys.path(record.key))):
+                record.key = f"<{record.path_digest}>"  # its old key may now lead to another file
 
     def unchanged(self, records: Sequence[Record], sources: Sequence[Source]) -> Pairs:
         """The files that still have their fingerprints. The other records' keys are respelled."""
@@ -85,7 +101,9 @@ class Recogniser:
             unpaired = []
             for trace, record in earlier:
                 fitting = candidates.get(clue(trace))
-                if fitting and not (must_have_left and self._is_in_place(trace)):
+                if fitting and not (
+                    must_have_left and self._is_in_place(trace.key, trace.fingerprint)
+                ):
                     del free[fitting[0]]
                     pairs.append((record, fitting.popleft()))
                 else:
@@ -93,7 +111,7 @@ class Recogniser:
             earlier = unpaired
         return pairs
 
-    def _is_in_place(self, trace: Trace) -> bool:
-        path = self._keys.path(trace.key)
+    def _is_in_place(self, key: str, earlier: Fingerprint | None) -> bool:
+        path = self._keys.path(key)
         found = fingerprint_of(path) if isfile(path) else None  # noqa: PTH113 (a pipe would block)
-        return found is not None and trace._replace(fingerprint=found).content == trace.content
+        return bool(found and earlier and found.content == earlier.content)

@@ -23,6 +23,11 @@ class Fingerprint(NamedTuple):
     crc32: int  # of the file's two ends
     modified_ns: int
 
+    @property
+    def content(self) -> tuple[int, int]:
+        """Without the time, which copying changes."""
+        return self.size, self.crc32
+
 
 @dataclass
 class Record:
@@ -33,6 +38,7 @@ class Record:
     left_out: dict[str, str]  # channel -> why
     rate_replaced: bool = False  # by `fs`
     undefined: Counter[str] = field(default_factory=Counter)  # cause -> windows
+    path_digest: str | None = None  # by which the file is known if the table moves without it
     # What a store files the values under. The key would not do, because a file may move, and a
     # changed file's old values stay until the new ones are whole.
     id: str = field(default_factory=lambda: os.urandom(12).hex())

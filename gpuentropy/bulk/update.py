@@ -2,13 +2,11 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from os.path import lexists
 
 import numpy as np
 import pyarrow as pa
 
 from .formats import TableFile
-from .names import Keys, unspelled
 from .records import Block, Record
 from .request import Request, difference
 from .stores import Journal
@@ -18,7 +16,7 @@ TABLE_FORMAT = 1
 EDITED = "it has been edited, or has no record of the options and files that made it"
 
 
-def import_table(table: TableFile, journal: Journal, request: Request, keys: Keys) -> list[Record]:
+def import_table(table: TableFile, journal: Journal, request: Request) -> list[Record]:
     """Copy the table's rows into the journal, and give their records."""
     about = table.about()
     if about is None:
@@ -33,8 +31,6 @@ def import_table(table: TableFile, journal: Journal, request: Request, keys: Key
     in_table = {(record.source, record.fingerprint) for record in records}
     stopped = journal.records()
     journal.keep_only({r.id for r in stopped if (r.source, r.fingerprint) not in in_table})
-    if "folder" in about and (folder := unspelled(about["folder"])) != keys.folder:
-        _follow_move(records, Keys(folder), keys)
     for record in records:
         journal.begin(record)
     checksum = 0
@@ -44,13 +40,6 @@ def import_table(table: TableFile, journal: Journal, request: Request, keys: Key
     if about.get("crc32", checksum) != checksum:  # a CSV file is checked whole, when it is opened
         raise ValueError(EDITED)
     return records
-
-
-def _follow_move(records: Sequence[Record], before: Keys, now: Keys) -> None:
-    """The table has moved, so the files that stayed behind have other keys."""
-    for record in records:
-        if not lexists(now.path(record.key)) and lexists(path := before.path(record.key)):
-            record.key = now.of(path)
 
 
 def _blocks(table: TableFile, layout: Layout, records: Sequence[Record]) -> Iterator[Block]:
