@@ -59,13 +59,17 @@ def test_a_wrong_choice_is_explained(channels, cause):
         ("counter", np.arange(3000) % 256, False),
         ("time", NOISE, True),
         ("sample", NOISE, True),
-        ("T", RISING, True),
-        ("position", RAMP, True),
-        ("wear index", RISING, True),
-        ("X107_DE_time", RISING, True),
+        *((name, RISING, False) for name in ["T", "position", "wear index", "X107_DE_time"]),
+        ("packet", np.arange(3000) // 3 % 200, False),
+        ("phase", np.arange(3000) % 5, False),
+        ("host", np.where(np.arange(3000) == 9, 0, RAMP), False),
+        ("time", np.ones(3000), True),
+        ("time_s", RAMP + NOISE, True),
+        ("drift", RAMP + NOISE / 20, True),
+        ("level", np.round(3 * np.sin(RAMP / 50)), True),
     ],
 )
-def test_a_clock_needs_both_the_name_and_the_shape(name, values, is_signal):
+def test_a_clock_is_known_by_its_shape_alone(name, values, is_signal):
     assert (name in names(pd.DataFrame({name: values, "x": NOISE}))) == is_signal
 
 

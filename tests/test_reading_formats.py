@@ -14,8 +14,8 @@ import scipy.io
 import soundfile
 from numpy.testing import assert_array_equal
 
-from gpuentropy.bulk.readers import ReadError, ReadOptions, edf, npy, open_recording, parquet
-from gpuentropy.bulk.readers.text import table
+from gpuentropy.bulk.readers import ReadError, ReadOptions, edf, npy, open_recording, parquet, spool
+from gpuentropy.bulk.readers.text import rows as text_rows
 
 LENGTH = 6000
 NOISE = np.random.default_rng(0).normal(size=(3, LENGTH))
@@ -116,9 +116,9 @@ WRITERS = {
 def small_pieces(monkeypatch):
     monkeypatch.setattr(npy, "SMALL_MEMBER", 4096)
     monkeypatch.setattr(edf, "PIECE_BYTES", 4000)
-    monkeypatch.setattr(parquet, "BATCH_CELLS", 1)
-    monkeypatch.setattr(table, "BLOCK_CHARACTERS", 1 << 14)
-    monkeypatch.setattr(table, "KEPT_BYTES", 0)
+    monkeypatch.setattr(parquet, "BATCH_CELLS", 1024)
+    monkeypatch.setattr(text_rows, "BLOCK_CHARACTERS", 1 << 14)
+    monkeypatch.setattr(spool, "KEPT_BYTES", 0)
 
 
 @pytest.mark.usefixtures("small_pieces")
@@ -211,7 +211,7 @@ def test_settings_beside_signals(tmp_path):
     assert list(found) == ["x[0]", "x[1]", "x[2]"]
     assert {channel.fs for channel in recording.channels} == {50}
     assert recording.left_out == {
-        "t": "time",
+        "t": "time or index",
         "Fs": "scalar",
         "gains": "only 3 values",
         "z": "complex numbers",
@@ -269,7 +269,7 @@ def test_hdf5_groups_records_and_links(tmp_path):
     recording, found = load(tmp_path / "x.h5")
     np.testing.assert_equal(found, {"a/x": NOISE[0], "b/x": NOISE[1], "log.v": NOISE[2]})
     assert [channel.fs for channel in recording.channels] == [200, None, None]
-    assert recording.left_out == {"broken": "a link", "log.index": "index", "note": "text"}
+    assert recording.left_out == {"broken": "a link", "log.index": "time or index", "note": "text"}
 
 
 @pytest.mark.parametrize("saved", [False, True])

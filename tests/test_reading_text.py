@@ -1,5 +1,6 @@
 """Text tables as people save them give the clean table's samples, or say what is unclear."""
 
+import io
 import re
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from gpuentropy.bulk.readers import ReadError, ReadOptions, open_recording
-from gpuentropy.bulk.readers.text import blocks, table
+from gpuentropy.bulk.readers import ReadError, ReadOptions, contents, open_recording, spool
+from gpuentropy.bulk.readers.text import blocks
+from gpuentropy.bulk.readers.text import rows as text_rows
 
 NAN = np.nan
 ROWS = 120
@@ -34,14 +36,21 @@ CLEAN = "time,a,b\n" + body(TIME, A, B)
 STAMPS = [f"2024-03-01 12:{i // 60:02}:{i % 60:02}" for i in range(ROWS)]
 
 
+def with_a_short_top(rows, held, file, blocks=text_rows.Rows.blocks):
+    """As if the lines that showed the layout were only the beginning of the file."""
+    return blocks(rows, held[:150], io.StringIO(held[150:] + file.read()))
+
+
 @pytest.fixture(params=["whole", "in blocks", "cell by cell"])
 def read(request, tmp_path, monkeypatch):
     """Reads a text by each of the paths that must agree."""
     if request.param == "in blocks":
-        monkeypatch.setattr(table, "BLOCK_CHARACTERS", 150)
-        monkeypatch.setattr(table, "KEPT_BYTES", 0)
+        monkeypatch.setattr(text_rows, "BLOCK_CHARACTERS", 150)
+        monkeypatch.setattr(text_rows.Rows, "blocks", with_a_short_top)
+        monkeypatch.setattr(spool, "KEPT_BYTES", 0)
+        monkeypatch.setattr(contents, "PIECE_ROWS", 17)
     if request.param == "cell by cell":
-        monkeypatch.setattr(blocks, "parse_regular", lambda *_: None)
+        monkeypatch.setattr(blocks.Parser, "_with_numbers", lambda *_: None)
 
     def read(text, **options):
         path = tmp_path / "table.csv"
@@ -101,14 +110,18 @@ NAMED = {
     "totals": CLEAN + "Total,1.5,2.5\nMean,0.1,0.2\n",
     "totals in German": CLEAN + ",,\nSumme,1.5,2.5\n\nStand: 3. Mai\n",
     "totals below dates": "when,a,b\n" + body(STAMPS, A, B) + "Peak,1.5,2.5\n" * 20,
-    "totals without times": "a,b\n" + body(A, B) + "Average,0.2\n",
-    "totals below labels": "site,a,b\n" + body(["north"] * ROWS, A, B) + "Total,1.5,2\nMax:,3,4\n",
     "totals after a margin": "t,site,a,b\n" + body(TIME, ["x"] * ROWS, A, B) + ",Mean,1.5,2.5\n",
-    "a last stage called max": "load,a,b\n"
-    + body(["low"] * 110 + ["max"] * 10, A, B)
-    + "Sum,1,2\n",
+    "a last stage called max": "load,a,b\n" + body(["low"] * 110 + ["max"] * 10, A, B),
     "labels like summaries": "kind,a,b\n" + body(["min", "mean", "max"] * 40, A, B),
-    "a last label of end": "event,a,b\n" + body(["go"] * (ROWS - 1) + ["end"], A, B),
+    "a last label of end": "t,event,a,b\n" + body(TIME, ["go"] * (ROWS - 1) + ["end"], A, B),
+    "totals with no label": CLEAN + ",1.5,2.5\n",
+    "numbers above the names": "Devices,,\n1000,,\n,Amplifier,\n" + with_line(CLEAN, ",V,V", 2),
+    "a margin of settings": "key,value,t,a,b\n"
+    + body(["Rate", "Probe"] + [""] * 118, [100, "P1"] + [""] * 118, TIME, A, B),
+    "a counter and Unix time": "n,a,b,ms\n"
+    + body(np.arange(ROWS) % 16, A, B, 1_700_000_000_000 + 4 * np.arange(ROWS)),
+    "frames and subframes": "f,s,a,b\n" + body(*divmod(np.arange(ROWS), 10), A, B),
+    "NULs at the end": CLEAN + "\0" * 500,
     "footer with quotes": CLEAN + '"Checked by Jo,\non Monday",,\nPipe of 3.5" bore\n',
     "padded footer": "a,b\n" + body(A, B) + "End of data,\n",
     "final separator": CLEAN.replace("\n", ",\n"),
@@ -127,7 +140,7 @@ NAMED = {
 }
 
 
-@pytest.mark.parametrize("rows", range(2, 14))
+@pytest.mark.parametrize("rows", range(2, 13))
 def test_a_last_stage_is_kept_wherever_a_block_ends(read, rows):
     stages = ["low"] * (ROWS - rows) + ["max"] * rows
     assert_columns(read("load,a,b\n" + body(stages, A, B)), {"a": A, "b": B})
@@ -158,7 +171,7 @@ def test_every_form_gives_the_clean_result(read, form):
         (body(range(ROWS), A), {"1": A}),
         (body(STAMPS, A), {"1": A}),
         (body(TIME), {"0": TIME}),
-        (body(np.cumsum(abs(B)), A), {"0": np.cumsum(abs(B)), "1": A}),
+        (body(np.cumsum(abs(B)), A), {"1": A}),
         ("0\n3\n1\n2\n", {"0": [0, 3, 1, 2]}),
         ("NaN\n3\n1\n", {"0": [NAN, 3, 1]}),
         (",1.5\n3,2\n1,7\n", {"0": [NAN, 3, 1], "1": [1.5, 2, 7]}),
@@ -173,56 +186,32 @@ def test_a_first_row_is_neither_lost_nor_invented(read, text, expected):
 
 @pytest.mark.parametrize(
     ("title", "separator"),
-    [
-        ("Data from rig", " "),
-        ("# made by hand", " "),
-        ("Sample rate: 100", " "),
-        ("Vibration test data\nRecorded on Monday", " "),
-        ("Device:,X200,fast", ","),
-        ("Operator;Jo;", ";"),
-    ],
+    [("Sample rate: 100", " "), ("Device:,X200,fast", ","), ("Pump report", " "), ("Pump", ";")],
 )
-def test_a_title_with_a_word_for_each_column_is_not_names(read, title, separator):
+def test_a_setting_or_a_short_title_is_not_names(read, title, separator):
     text = f"{title}\n{body(TIME, A, B, separator=separator)}"
     assert_columns(read(text), {"1": A, "2": B})
 
 
 @pytest.mark.parametrize(
-    ("line", "separator"),
+    ("line", "separator", "name"),
     [
-        ("Pump report", " "),
-        ("Voltage measurement", " "),
-        ("Pump 3, run 12", ","),
-        ("# Bearing test, drive end", ","),
-        ("Rate,100", ","),
-        ("Operator\tJo", "\t"),
+        ("Pump report", " ", "report"),
+        ("Pump 3, run 12", ",", "run 12"),
+        ("# Bearing test, drive end", ",", "drive end"),
+        ("Rate,100", ",", "100"),
+        ("Operator\tJo", "\t", "Jo"),
+        ("Position Force", " ", "Force"),
+        ("Depth, Gamma ray", ", ", "Gamma ray"),
     ],
 )
-def test_a_line_that_may_be_a_title_never_makes_time_a_signal(read, line, separator):
+def test_whatever_names_a_rising_column_it_is_left_out_unless_asked_for(
+    read, line, separator, name
+):
     text = f"{line}\n{body(TIME, A, separator=separator)}"
-    with pytest.raises(ReadError, match=r"line 1, .*names or a title.*--header.*skip_rows=1"):
-        read(text)
+    assert_columns(read(text), {name: A})
     assert_columns(read(text, skip_rows=1), {"1": A})
-    named = read(text, header=True)
-    assert_array_equal(list(named.values()), [TIME, A])
-    assert_columns(read(text, channels=list(named)), named)
-    # With no column of times, either reading gives the same samples.
-    assert_array_equal(list(read(f"{line}\n{body(B, A, separator=separator)}").values()), [B, A])
-
-
-@pytest.mark.parametrize(
-    ("names", "separator"),
-    [
-        (["load", "force"], ","),
-        (["load", "force"], "  "),
-        (["Position", "Force"], " "),
-        (["Depth", "Gamma ray"], ", "),
-        (["ch1", "ch2"], " "),
-    ],
-)
-def test_an_even_ramp_under_real_names_is_a_signal(read, names, separator):
-    text = f"{separator.join(names)}\n{body(TIME, A, separator=separator)}"
-    assert_columns(read(text), dict(zip(names, [TIME, A], strict=True)))
+    assert_array_equal(list(read(text, channels=[0, 1]).values()), [TIME, A])
 
 
 @pytest.mark.parametrize(
@@ -232,11 +221,15 @@ def test_an_even_ramp_under_real_names_is_a_signal(read, names, separator):
         ("Voltage, mV\n" + commas(body(A)), {"Voltage, mV": A}),
         ("x\n1,5\n2,7\n-3,1\n", {"x": [1.5, 2.7, -3.1]}),
         ("x,y\n1,5\n2,7\n-3,1\n", {"x": [1, 2, -3], "y": [5, 7, 1]}),
+        ("x\n1,234.5\n2,100.0\n", {"x": [1234.5, 2100]}),
         ("x\n1.234,5\n987,0\n", {"x": [1234.5, 987]}),
         ("t x\n10:00:00,500 595,1\n10:00:01,500 -0,25\n", {"x": [595.1, -0.25]}),
         ("t,x\n2024-01-01 10:00:00,500\n2024-01-01 10:00:01,25\n", {"x": [500, 25]}),
         ("4,5\n2,-7\n3,1\n", {"0": [4, 2, 3], "1": [5, -7, 1]}),
-        ("x;y\n" + "0;0\n" * 300 + "1,5;2\n", {"x": [0] * 300 + [1.5], "y": [0] * 300 + [2]}),
+        (
+            "x;y\n" + "0;0\n" * 300 + "1,5;2\n0;0\n",
+            {"x": [0] * 300 + [1.5, 0], "y": [0] * 300 + [2, 0]},
+        ),
         ('x,y\n"1,234.5",1\n-2.25,0\n', {"x": [1234.5, -2.25], "y": [1, 0]}),
         ("x;y\n1.234,5;1\n1\xa0000;0\n", {"x": [1234.5, 1000], "y": [1, 0]}),
     ],
@@ -265,6 +258,8 @@ def test_pandas_writes_a_missing_sample_of_one_column_as_quotes(read, row):
 
 
 ONE, TWO = "a\n" + body(A), "a,b\n" + body(A, B)
+SITES = "site,a,b\n" + body(["north"] * ROWS, A, B)
+BEATS = np.round(800 + 90 * A).astype(int)
 GAP = np.insert(A, 48, NAN)
 
 
@@ -293,7 +288,24 @@ GAP = np.insert(A, 48, NAN)
         ("a,b,c\nERR,1,\n" + body(A, B, B), "line 2.*mixes", {"missing": "ERR"}, [NAN, *A]),
         (with_line(ONE, "about 1.5", 2), "line 2.*mixes", {"missing": "about 1.5"}, [NAN, *A]),
         ("<0.1\n" + body(A), "line 1.*mixes", {"missing": "<0.1"}, [NAN, *A]),
-        (with_line(TWO, "OVER,OVER", 2), "line 2.*mixes", {"missing": "OVER"}, [NAN, *A]),
+        (TWO + "Average,0.2\n", "line 122: 'Average'", {"skip_footer": 1}, A),
+        (TWO + "1,2,3\nChecked\n\n", "line 122 has 3 cells.*skip_footer=2", {"skip_footer": 2}, A),
+        (with_line(TWO, "0.5,1,0.7", 50), "line 50 has 3", {"ragged": True}, np.insert(A, 48, 0.5)),
+        (SITES + "Summe,1.5,2\nMax:,3,4\n", "line 122.*skip_footer=2", {"skip_footer": 2}, A),
+        (SITES + ",1.5,2\n", "line 122.*skip_footer=1", {"skip_footer": 1}, A),
+        (SITES + "end,1.5,2\n", "line 122.*skip_footer=0", {"skip_footer": 0}, [*A, 1.5]),
+        (ONE + "900\n\nEnd\n", "line 122.*skip_footer=3", {"skip_footer": 3}, A),
+        (ONE + f"{A.sum():.4f}\n{A.mean()}\n", "line 122.*skip_footer=2", {"skip_footer": 2}, A),
+        ("1700000000.00\n64.000000\n" + body(A), "line 2.*skip_rows=2", {"skip_rows": 2}, A),
+        ("1700000000.00\n1.000000\n" + body(A), "line 1.*skip_rows=2", {"skip_rows": 2}, A),
+        ("1\n1700000000\n" + body(A), "line 2.*skip_rows=2", {"skip_rows": 2}, A),
+        ("90.5\n" + body(A), "line 1.*skip_rows=0", {"skip_rows": 0}, [90.5, *A]),
+        ("120,0.5\n" + body(TIME, A), "line 1.*skip_rows=1", {"skip_rows": 1}, A),
+        ("0\n" + body(BEATS), "names or samples", {"header": True}, BEATS),
+        ("0\n" + body(BEATS), "names or samples", {"header": False}, [0, *BEATS]),
+        ("1.5,2.5\nGain,Zero\n3.5,4.5\n" + TWO, "line 2.*skip_rows=3", {"skip_rows": 3}, A),
+        (body(*np.stack([A, B]).T), "2 rows of 120 cells", {"axis": 1}, A),
+        (",".join(map(str, A)), "one row", {"axis": 1}, A),
         ('Heart rate\n""\n' + body(A), "or a title", {"header": True}, [NAN, *A]),
         ('Pump report\n""\n' + body(A), "or a title", {"header": False}, A),
         (with_line(TWO, "Gain,1", 2), "line 2.*mixes", {"skip_rows": 2}, A),
@@ -301,10 +313,15 @@ GAP = np.insert(A, 48, NAN)
         ("0\n" + body(A), "names or samples", {"header": False}, [0, *A]),
         ("400,450\n" + body(A, B), "names or samples", {"header": True}, A),
         ("Export of pump 3\n\n0\n" + body(A), "names or samples", {"header": True}, A),
-        ("Pump test data\n0 1 2\n" + body(A, B, B, separator=" "), "a title", {"skip_rows": 1}, A),
+        (
+            "Pump test data\n0 1 2\n" + body(A, B, B, separator=" "),
+            "names or samples",
+            {"header": True},
+            A,
+        ),
         ("Rate,100\n4,-5\n2,7\n", "line 1.*mixes", {"skip_rows": 1}, [4, 2]),
         ("Pump, left\n4,5,6\n2,7,1\n", "2 names", {"header": False}, [4, 2]),
-        ("x\n1,234.5\n2,100.0\n", "one number or two", {"separator": "tab"}, [1234.5, 2100]),
+        ("1,234.5\n2,100.0\n", "one number or two", {"separator": "tab"}, [1234.5, 2100]),
         (ONE.encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}, A),
     ],
 )
@@ -321,7 +338,7 @@ def test_what_is_unclear_names_the_option_that_settles_it(read, text, cause, opt
         ("", "empty"),
         ("a,b\n", "no rows of numbers"),
         ("1.5,2.5,3.5\n", "one row"),
-        (TWO + "0.3", "truncated: line 122"),
+        (TWO + "0.3", "line 122 .*truncated"),
         (with_line(TWO, "1,234.5,2", 50), "line 50 has 3 cells"),
         (with_line(TWO, "Paused", 50), "line 50 is text"),
         ("a,b\n" + body([*A[:90], *["OVER"] * 30], B), "line 92: 'OVER'"),
@@ -344,8 +361,64 @@ def test_a_footer_below_one_column(read, footer):
 
 
 @pytest.mark.parametrize("time", ["NaT", "ERR", ""])
-def test_a_last_row_that_lacks_its_time_is_no_footer(read, time):
-    assert_columns(read("when,a\n" + body([*STAMPS[:-1], time], A)), {"a": A})
+def test_a_last_row_with_no_time_is_skipped(read, time):
+    assert_columns(read("when,a\n" + body([*STAMPS[:-1], time], A)), {"a": A[:-1]})
+
+
+@pytest.mark.parametrize("time", ["NaN", ""])
+def test_a_first_row_with_no_time_keeps_its_samples(read, time):
+    assert_columns(read("t,a\n" + body([time, *TIME[1:]], A)), {"a": A})
+
+
+def test_a_signal_outlives_its_clock(read):
+    assert_columns(read("t,a\n" + body([*TIME[:-40], *[""] * 40], A)), {"a": A})
+
+
+ROW = np.arange(ROWS)
+ORDINARY = {
+    "a spike": np.where(ROW == 60, 1e6, A),
+    "a spike near the start": np.where(ROW == 2, 50, A),
+    "a spike near the end": np.where(ROW == ROWS - 2, 50, A),
+    "a trend": ROW / 3 + A,
+    "a ramp": ROW * 1.0,
+    "a decay": 1000 * np.exp(-ROW / 2) + A / 100,
+    "growth": np.exp(ROW / 4),
+    "two levels": (A > 0) * 1,
+    "few levels": np.round(A / 2).astype(int),
+    "a slow staircase": np.round(3 * np.sin(ROW / 30)).astype(int),
+    "stages in turn": ROW // 7 % 4,
+    "an event at the start": (ROW == 0) * 1,
+    "a constant": np.ones(ROWS),
+    "a sine": np.sin(ROW / 9),
+    "a triangle": abs(ROW % 40 - 20),
+    "heavy tails": A / B,
+}
+
+
+@pytest.mark.parametrize("signal", ORDINARY)
+@pytest.mark.parametrize("names", [True, False])
+def test_an_ordinary_signal_is_neither_refused_nor_left_out(read, signal, names):
+    x = ORDINARY[signal]
+    assert_array_equal(list(read("x\n" * names + body(x)).values()), [x])
+    assert_array_equal(list(read("t,x\n" * names + body(TIME + 0.5, x)).values()), [x])
+
+
+@pytest.mark.parametrize("row", [0, -1])
+def test_a_row_that_has_its_time_is_a_sample_whatever_it_holds(read, row):
+    x = A.copy()
+    x[row] = 1e6
+    assert_columns(read("t,x\n" + body(TIME, x)), {"x": x})
+    assert_columns(read("t,x\n" + body(STAMPS, x)), {"x": x})
+
+
+@pytest.mark.parametrize("dtype", ["u1", "<i2", "<i4", "<f4", "<f8"])
+@pytest.mark.parametrize("samples", [200 * A, 60 + A, 0 * A])
+def test_a_binary_file_is_not_blamed_on_its_encoding(read, dtype, samples):
+    with pytest.raises(
+        ReadError, match=r"binary|no rows of numbers|no column of numbers"
+    ) as caught:
+        read(abs(np.tile(samples, 9)).astype(dtype).tobytes())
+    assert "--encoding" not in str(caught.value)
 
 
 @pytest.mark.parametrize(("cell", "missing"), [("-999", -999), ("-999.00", -999), ("-999", -999.0)])
@@ -368,12 +441,12 @@ def test_repeated_names_are_numbered(read):
 
 def test_a_wide_table_below_a_title(read):
     samples = np.random.default_rng(2).normal(size=(500, 12)).round(3)
-    assert_array_equal(list(read("Array\n" + body(*samples)).values()), samples)
+    assert_array_equal(list(read("Array\n" + body(*samples), axis=0).values()), samples)
 
 
 def test_every_digit_is_kept(read):
     samples = np.random.default_rng(1).normal(size=200) * 10.0 ** np.arange(-100, 100)
-    assert_array_equal(read(body(samples))["0"], samples)
+    assert_array_equal(read(body(samples), skip_footer=0)["0"], samples)
 
 
 @pytest.mark.parametrize(
@@ -397,7 +470,7 @@ def test_names_with_spaces_in_a_table_of_spaces(read):
 
 def test_what_was_left_out_is_said(read):
     read("Time,No.,label,spare,a\n" + body(TIME, range(ROWS), ["x"] * ROWS, [""] * ROWS, A))
-    reasons = {"Time": "time", "No.": "index", "label": "text", "spare": "empty"}
+    reasons = {"Time": "time or index", "No.": "time or index", "label": "text", "spare": "empty"}
     assert read.recording.left_out == reasons
 
 

@@ -21,6 +21,8 @@ def extract(
     hop: int | str | None = None,
     channels: Any = None,
     axis: int | None = None,
+    by: Any = None,
+    format: str | None = None,
     fs: float | None = None,
     nan_policy: str = "propagate",
     preprocess: Callable | None = None,
@@ -35,17 +37,18 @@ def extract(
 ) -> Any:
     """Features of every window of every channel, from recordings of any size.
 
-    Returns a DataFrame with a row a window: `source`, `channel`, `start`, `time` where the rate
-    is known, then a column a value. Its `attrs` hold the `backend` that was taken, the sources
-    that `failed`, the files `passed_over`, the channels `left_out` and the causes of `undefined`
-    values. With `output`, it writes the table there and returns the path.
+    Returns a DataFrame with a row a window: `source`, `recording` if a source holds several,
+    `channel`, `start`, `time` where it is known, then a column a value. Its `attrs` hold the
+    `backend` that was taken, the sources that `failed`, the files `passed_over`, the channels
+    `left_out` and the causes of `undefined` values. With `output`, it writes the table there and
+    returns the path.
 
     A source that fails is named in a warning and the others are finished; if all fail, it raises.
 
     Parameters
     ----------
     source
-        An array, a DataFrame, a path, a glob, a folder, or a list of these.
+        An array, a table, MNE's `Raw` or `Epochs`, a path, a glob, a folder, or a list of these.
     features
         A name, a list of names, or {label: options}. The label is the feature's name unless the
         options hold "feature". `scales` makes a single-scale measure multiscale.
@@ -54,7 +57,12 @@ def extract(
     channels
         A name, a pattern, an index or a list of these. The default is every signal.
     axis
-        A matrix's time axis. The default is the longer side, if the other has at most 64.
+        The time axis. The default is a dimension named "time", a table's rows, or a matrix's
+        longer side, if the other has at most 64.
+    by
+        The column or columns of ids in a table that holds several recordings; False for one.
+    format
+        Such as "text" or "hdf5", for files whose suffix does not say.
     fs
         The sampling rate in Hz, in place of the file's.
     nan_policy
@@ -74,8 +82,9 @@ def extract(
     progress
         Whether to show a bar and a summary. "auto" shows them on a terminal.
     **reading
-        For text tables that are ambiguous: `separator`, `decimal`, `header`, `skip_rows`,
-        `missing`, `empty_rows` and `encoding`.
+        `pauses="ignore"` lets windows span a pause in the clock. For text tables that are
+        ambiguous: `separator`, `decimal`, `header`, `skip_rows`, `skip_footer`, `missing`,
+        `empty_rows`, `ragged` and `encoding`.
 
     >>> import numpy as np, gpuentropy as ge
     >>> x = np.random.default_rng(0).normal(size=(2, 3000))
@@ -90,7 +99,7 @@ def extract(
 
     request = Request(
         features,
-        reading=reading_options(channels=channels, axis=axis, **reading),
+        reading=reading_options(channels=channels, axis=axis, by=by, format=format, **reading),
         window=window,
         hop=hop,
         fs=fs,
@@ -105,8 +114,8 @@ def extract(
         target = Output(output, flag("overwrite", overwrite), flag("update", update))
         extraction.to_file(source, target)
         result: Any = target.name
-    elif update:
-        raise ValueError("update adds to a table on disk, so give its path as output")
+    elif update or overwrite:
+        raise ValueError("update and overwrite concern a table on disk, so give its path as output")
     else:
         layout, blocks = extraction.to_memory(source)
         result = layout.frame(blocks)
@@ -121,6 +130,6 @@ def extract(
         heading = f"{len(failures):,} of the sources failed, and gave no rows:"
         more = ["..."] * (len(failures) > MOST_FAILURES_SHOWN)
         warnings.warn("\n".join([heading, *failures[:MOST_FAILURES_SHOWN], *more]), stacklevel=2)
-    if summary.waiting:
-        warnings.warn(summary.waiting, stacklevel=2)
+    for message in filter(None, [summary.pauses, summary.waiting]):
+        warnings.warn(message, stacklevel=2)
     return result

@@ -74,24 +74,44 @@ def _message(source: Source, error: ValueError) -> str:
 def _plan(source: Source, recording: Recording, request: Request) -> Record:
     """A short channel is left out if it came by default, and is an error if it was asked for."""
     record = Record(source.name, source.key, None, [], dict(recording.left_out))
-    faults = []
+    splits, faults = request.reading.pauses != "ignore", []
+    alike: dict[tuple, Track] = {}  # so that a clock is read once for all its channels
     for channel in recording.channels:
-        track = request.windowing.track(channel)
+        shape = channel.clock, channel.length, channel.fs
+        track = alike.get(shape) or alike.setdefault(
+            shape, request.windowing.track(channel, splits)
+        )
+        track = track._replace(channel=channel.name, recording=channel.recording)
         if track.rows and track.window > MOST_SAMPLES:
             raise ValueError(f"channel {channel.name!r} is too long to take whole; give a window")
         if fault := _too_short(channel, track, request):
-            faults.append(f"channel {channel.name!r} is too short: {fault}")
-            record.left_out[channel.name] = "too short"
+            name = (
+                channel.name if channel.recording is None else f"{channel.recording}/{channel.name}"
+            )
+            faults.append((channel.name, f"channel {name!r} is too short: {fault}"))
+            record.left_out[name] = "too short"
             continue
         record.tracks.append(track)
         if channel.fs and track.fs and not math.isclose(channel.fs, track.fs, rel_tol=1e-3):
             record.rate_replaced = True
-    if faults and (request.reading.channels is not None or not record.tracks):
-        raise ValueError(faults[0])
+    if splits:
+        record.pauses = sum(
+            len(clock.steps.breaks) for clock in {each[0] for each in alike} if clock
+        )
+    taken = {track.channel for track in record.tracks}
+    for name, fault in faults:
+        if not taken or (request.reading.channels is not None and name not in taken):
+            raise ValueError(fault)
     return record
 
 
 def _too_short(channel: Channel, track: Track, request: Request) -> str | None:
+    if not track.rows and channel.clock and channel.length >= track.window:
+        return (
+            f"its clock pauses before any window of {track.window:,} samples is full, "
+            f"first at sample {channel.clock.steps.breaks[0]:,}; "
+            "give a shorter window, or pauses='ignore' (--pauses)"
+        )
     if not track.rows:
         return f"it has {channel.length:,} samples, and a window needs {track.window:,}"
     try:
@@ -109,28 +129,42 @@ class Cutter:
     ) -> None:
         self.recording, self.record, self.refuses_gaps = recording, record, refuses_gaps
         self.done = done or [0] * len(record.tracks)
-        self.channels = {channel.name: channel for channel in recording.channels}
+        self.channels = {
+            (channel.recording, channel.name): channel for channel in recording.channels
+        }
 
     def blocks(self, most_samples: int) -> Iterator[Block]:
-        together: dict[tuple[int, int, int], list[int]] = {}
+        together: dict[tuple, list[int]] = {}
         for index, track in enumerate(self.record.tracks):
             if self.done[index] < track.rows:
-                together.setdefault((track.window, track.hop, track.rows), []).append(index)
-        for (window, hop, rows), indices in together.items():
+                shape = track.window, track.hop, track.rows, track.recording, id(track.timing)
+                together.setdefault(shape, []).append(index)
+        for (window, hop, rows, *_), indices in together.items():
             shortest = max(window, min(rows * hop, SHORTEST_READ))
             at_once = max(most_samples // shortest, 1)
             for first in range(0, len(indices), at_once):
-                yield from self._one_pass(indices[first : first + at_once], most_samples)
+                before = 0
+                for sample, count in self.record.tracks[indices[0]].stretches:
+                    windows = range(before, before + count)
+                    yield from self._one_pass(
+                        indices[first : first + at_once], sample, windows, most_samples
+                    )
+                    before += count
 
-    def _one_pass(self, indices: Sequence[int], most_samples: int) -> Iterator[Block]:
+    def _one_pass(
+        self, indices: Sequence[int], sample: int, numbers: range, most_samples: int
+    ) -> Iterator[Block]:
+        """The windows with some `numbers`, which follow one another from that `sample` on."""
         tracks = [self.record.tracks[index] for index in indices]
-        channels = [self.channels[track.channel] for track in tracks]
-        _, _, window, hop, rows = tracks[0]
+        channels = [self.channels[track.recording, track.channel] for track in tracks]
+        window, hop = tracks[0].window, tracks[0].hop
         step = max(most_samples // (len(tracks) * hop), 1)
         tails: list[np.ndarray] = []  # of the last pieces, since readers prefer not to go back
-        for first in range(min(self.done[index] for index in indices), rows, step):
-            count = min(step, rows - first)
-            start, stop = first * hop, (first + count - 1) * hop + window
+        done = min(self.done[index] for index in indices)
+        for first in range(max(done, numbers.start), numbers.stop, step):
+            count = min(step, numbers.stop - first)
+            start = sample + (first - numbers.start) * hop
+            stop = start + (count - 1) * hop + window
             pieces = self.recording.read(channels, start + (window - hop if tails else 0), stop)
             if tails:
                 pieces = [np.concatenate(parts) for parts in zip(tails, pieces, strict=True)]

@@ -9,10 +9,10 @@ from .cutting import Pending
 from .earlier import EarlierValues
 from .output import Output
 from .pipeline import Pipeline
-from .readers import ReadError
+from .readers import ReadError, refuse_idle
 from .records import Block, Record
 from .request import Request
-from .sources import Listing, Source, list_sources
+from .sources import Source, list_sources
 from .stores import Memory, Store
 from .summary import Summary
 from .tables import Layout
@@ -40,14 +40,14 @@ class Extraction:
             raise TypeError(f"client must be a distributed.Client, not {client!r}")
 
     def to_memory(self, source: Any) -> tuple[Layout, Iterator[Block]]:
-        sources, store = self._sources(list_sources(source, None)), Memory()
+        sources, store = self._sources(source, None), Memory()
         finished = self._compute([Pending(each) for each in sources], store, sources)
         records = self._summed_up([finished[each.key] for each in sources if each.key in finished])
         blocks = (block for record in records for block in store.blocks(record))
         return Layout(self.request.columns, records), blocks
 
     def to_file(self, source: Any, output: Output) -> None:
-        sources = self._sources(list_sources(source, output.path))
+        sources = self._sources(source, output)
         output.refuse_to_replace()
         if output.update and (self.request.work.preprocess or not all(s.is_file for s in sources)):
             raise ValueError(
@@ -62,7 +62,11 @@ class Extraction:
             output.publish(journal, self.request, self._summed_up(records), self.summary)
             self.summary.waiting = output.release(journal, waiting)
 
-    def _sources(self, listing: Listing) -> list[Source]:
+    def _sources(self, given: Any, output: Output | None) -> list[Source]:
+        listing = list_sources(given, output.path if output else None, self.request.reading.format)
+        # An update has to repeat the table's options, whichever files it adds.
+        if listing.sources and not (output and output.update and output.path.exists()):
+            refuse_idle(self.request.reading, [source.data for source in listing.sources])
         self.summary.failed, self.summary.passed_over = listing.missing, listing.passed_over
         return listing.sources
 

@@ -17,7 +17,7 @@ from .records import Block
 from .tables import Layout
 
 METADATA_KEY = b"gpuentropy"
-CSV_HEADER = b"source,channel,start,"
+FIRST_COLUMNS = re.compile(rb"source,(recording,)?channel,start,")
 FORMULA = re.compile(r"[ \t\n\f\r]*[-+=@]|[\t\r]")  # as a spreadsheet sees a cell's start
 
 
@@ -156,10 +156,10 @@ def is_feature_table(path: Path) -> bool:
         if FORMATS.get(path.suffix.lower()) is Parquet:
             from pyarrow import parquet
 
-            return parquet.read_schema(path).names[:3] == ["source", "channel", "start"]
+            return bool(FIRST_COLUMNS.match(",".join(parquet.read_schema(path).names).encode()))
         if path.suffix.lower() == ".csv":
             with path.open("rb") as file:
-                return file.read(64).replace(b'"', b"").startswith(CSV_HEADER)
+                return bool(FIRST_COLUMNS.match(file.read(64).replace(b'"', b"")))
     except (OSError, ValueError):
         pass  # reading it as a recording will say what is wrong
     return False

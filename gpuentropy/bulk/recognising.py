@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from operator import attrgetter
-from os.path import isfile, lexists
+from os.path import isdir, isfile, lexists
 from typing import NamedTuple
 
 from .names import Keys, unspelled
@@ -113,5 +113,5 @@ class Recogniser:
 
     def _is_in_place(self, key: str, earlier: Fingerprint | None) -> bool:
         path = self._keys.path(key)
-        found = fingerprint_of(path) if isfile(path) else None  # noqa: PTH113 (a pipe would block)
+        found = fingerprint_of(path) if isfile(path) or isdir(path) else None  # noqa: PTH112, PTH113 (a pipe would block)
         return bool(found and earlier and found.content == earlier.content)

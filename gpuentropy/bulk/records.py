@@ -8,6 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
+class Timing(NamedTuple):
+    """Where windows start and when, if that does not follow from their hop and rate alone."""
+
+    stretches: tuple[tuple[int, int], ...]  # between pauses: the first sample, and how many windows
+    marks: tuple[tuple[int, float], ...] = ()  # some windows' starts, and the clock's seconds there
+
+
 class Track(NamedTuple):
     """The windows of one channel."""
 
@@ -16,6 +23,28 @@ class Track(NamedTuple):
     window: int
     hop: int
     rows: int
+    recording: str | None = None
+    timing: Timing | None = None
+
+    @property
+    def stretches(self) -> tuple[tuple[int, int], ...]:
+        return self.timing.stretches if self.timing else ((0, self.rows),)
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.fs or (self.timing and self.timing.marks))
+
+    def starts(self, windows: np.ndarray) -> np.ndarray:
+        """The first sample of each of some windows."""
+        samples, counts = np.array(self.stretches).T
+        firsts = counts.cumsum() - counts
+        stretch = np.searchsorted(firsts, windows, side="right") - 1
+        return samples[stretch] + (windows - firsts[stretch]) * self.hop
+
+    def times(self, starts: np.ndarray) -> np.ndarray:
+        if self.timing and self.timing.marks:
+            return np.interp(starts, *np.array(self.timing.marks).T)
+        return starts / (self.fs or np.nan)
 
 
 class Fingerprint(NamedTuple):
@@ -37,6 +66,7 @@ class Record:
     tracks: list[Track]
     left_out: dict[str, str]  # channel -> why
     rate_replaced: bool = False  # by `fs`
+    pauses: int = 0  # in its clocks
     undefined: Counter[str] = field(default_factory=Counter)  # cause -> windows
     path_digest: str | None = None  # by which the file is known if the table moves without it
     # What a store files the values under. The key would not do, because a file may move, and a
@@ -48,17 +78,31 @@ class Record:
         return sum(track.rows for track in self.tracks)
 
     def to_json(self) -> dict[str, Any]:
+        # Channels mostly share a timing, which may be long, so each is stored once.
+        timings = {id(track.timing): track.timing for track in self.tracks if track.timing}
+        places = {key: place for place, key in enumerate(timings)}
         return {
             **{name: value for name, value in vars(self).items() if name != "id"},
             "fingerprint": self.fingerprint and self.fingerprint._asdict(),
-            "tracks": [track._asdict() for track in self.tracks],
+            "tracks": [
+                track._asdict() | {"timing": places.get(id(track.timing))} for track in self.tracks
+            ],
+            "timings": [timing._asdict() for timing in timings.values()],
         }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Record":
+        stored = dict(stored)
+        timings = {
+            place: Timing(**{name: tuple(map(tuple, pairs)) for name, pairs in timing.items()})
+            for place, timing in enumerate(stored.pop("timings", ()))
+        }
         rebuilt: dict[str, Any] = {
             "fingerprint": stored["fingerprint"] and Fingerprint(**stored["fingerprint"]),
-            "tracks": [Track(**track) for track in stored["tracks"]],
+            "tracks": [
+                Track(**track | {"timing": timings.get(track.get("timing"))})
+                for track in stored["tracks"]
+            ],
             "undefined": Counter(stored["undefined"]),
         }
         return cls(**stored | rebuilt)

@@ -1,10 +1,11 @@
 """From what the user named to a list of files and arrays."""
 
+import math
 import os
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from numbers import Number
+from numbers import Integral, Number
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from .formats import is_feature_table
 from .names import Keys, printable, spelled
-from .readers import ReadError, find_files
+from .readers import ReadError, files_of, find_files
 from .records import Fingerprint
 
 END_BYTES = 2**16
@@ -35,14 +36,19 @@ class Source:
 
 def fingerprint_of(path: Path) -> Fingerprint | None:
     """Archives and loggers can give different files one size and time, hence the checksum."""
+    size = checksum = 0
+    times = []
     try:
-        with path.open("rb") as file:
-            status, head = os.fstat(file.fileno()), file.read(END_BYTES)
-            file.seek(max(status.st_size - END_BYTES, len(head)))
-            checksum = zlib.crc32(file.read(END_BYTES), zlib.crc32(head))
+        for part in files_of(path):
+            with part.open("rb") as file:
+                status, head = os.fstat(file.fileno()), file.read(END_BYTES)
+                file.seek(max(status.st_size - END_BYTES, len(head)))
+                checksum = zlib.crc32(file.read(END_BYTES), zlib.crc32(head, checksum))
+            size += status.st_size
+            times.append(status.st_mtime_ns)
     except OSError:
         return None  # reading it will say why
-    return Fingerprint(status.st_size, checksum, status.st_mtime_ns)
+    return Fingerprint(size, checksum, max(times))
 
 
 @dataclass
@@ -52,7 +58,7 @@ class Listing:
     passed_over: dict[str, str] = field(default_factory=dict)  # name -> what it was taken for
 
 
-def list_sources(given: Any, output: Path | None) -> Listing:
+def list_sources(given: Any, output: Path | None, format: str | None) -> Listing:
     """Each source once, in the order given. `output` is a resolved path."""
     listing, keys = Listing(), Keys(output.parent if output else None)
     taken: set[str] = set()
@@ -61,11 +67,10 @@ def list_sources(given: Any, output: Path | None) -> Listing:
     for place, item in enumerate(items):
         if not isinstance(item, str | os.PathLike):
             name = f"array[{place}]" if len(items) > 1 else "array"
-            size = getattr(item, "nbytes", None) or 8 * np.size(item)
-            listing.sources.append(Source(name, f"<{name}>", item, max(int(size), 1)))
+            listing.sources.append(Source(name, f"<{name}>", item, _size_in_memory(item)))
             continue
         try:
-            for path in _files(os.fspath(item), output, len(items) == 1, passed_over):
+            for path in _files(os.fspath(item), output, len(items) == 1, passed_over, format):
                 if (key := keys.of(path)) not in taken:
                     taken.add(key)
                     listing.sources.append(Source(spelled(path), key, path, _size(path)))
@@ -78,7 +83,7 @@ def list_sources(given: Any, output: Path | None) -> Listing:
 
 
 def _items(given: Any) -> list[Any]:
-    if isinstance(given, Iterator):  # as from Path.glob
+    if isinstance(given, Iterator) and not _is_from_mne(given):  # as from Path.glob
         given = list(given)
     if not isinstance(given, list | tuple):
         return [given]
@@ -89,11 +94,11 @@ def _items(given: Any) -> list[Any]:
 
 
 def _files(
-    pattern: str, output: Path | None, alone: bool, passed_over: dict[Path, str]
+    pattern: str, output: Path | None, alone: bool, passed_over: dict[Path, str], format: str | None
 ) -> Iterator[Path]:
     """A table of features is taken for a recording only if it was named, and nothing else was."""
     named = Path(pattern).expanduser() if alone else None
-    for path in find_files(pattern, passed_over):
+    for path in find_files(pattern, passed_over, format):
         if output and _is_same(path, output):
             if not is_feature_table(output):
                 raise ValueError(f"{path} is among the recordings, so it cannot be the output")
@@ -110,8 +115,25 @@ def _is_same(path: Path, output: Path) -> bool:
         return False
 
 
+def _is_from_mne(item: Any) -> bool:
+    return hasattr(type(item), "ch_names")
+
+
+def _size_in_memory(item: Any) -> int:
+    """A guess that computes nothing, for what is lazy."""
+    if _is_from_mne(item):
+        return 8 * len(item.ch_names) * len(item.times) * max(len(getattr(item, "events", ())), 1)
+    if isinstance(item, list | tuple):
+        return 8 * max(len(item), 1) * (np.size(item[0]) if item else 1)
+    shape = getattr(item, "shape", None)
+    if not isinstance(shape, tuple):
+        return max(int(getattr(item, "nbytes", 0)) if hasattr(type(item), "nbytes") else 0, 1)
+    itemsize = getattr(item.dtype, "itemsize", 8) if hasattr(type(item), "dtype") else 8
+    return max(itemsize * math.prod(int(side) for side in shape if isinstance(side, Integral)), 1)
+
+
 def _size(path: Path) -> int:
     try:
-        return max(path.stat().st_size, 1)
+        return max(sum(part.stat().st_size for part in files_of(path)), 1)
     except OSError:
         return 1  # reading it will say why

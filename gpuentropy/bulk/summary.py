@@ -31,8 +31,21 @@ class Summary:
         """Channel -> why, for those left out of any source."""
         return {name: why for record in self.records for name, why in record.left_out.items()}
 
+    @property
+    def pauses(self) -> str | None:
+        """A message, if any source's clock pauses or goes back."""
+        paused = [record for record in self.records if record.pauses]
+        if not paused:
+            return None
+        return (
+            f"the clock has {_some(sum(record.pauses for record in paused), 'pause')} in "
+            f"{_listed([record.source for record in paused])}; windows start again after each, "
+            "but a channel taken whole spans them; "
+            "pauses='ignore' (--pauses) takes the rows as they come"
+        )
+
     def lines(self) -> list[str]:
-        """All but `failed` and `waiting`, which are reported in any case."""
+        """All but `failed`, `pauses` and `waiting`, which are reported in any case."""
         rows = sum(record.rows for record in self.records)
         lines = [f"{_some(rows, 'window')} from {_some(len(self.records), 'source')}"]
         if self.computed < rows:

@@ -1,4 +1,4 @@
-"""Laying blocks of values out as rows: source, channel, start, time, then the features."""
+"""Laying blocks of values out as rows: where each window is from, then its features."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -9,7 +9,13 @@ import pyarrow as pa
 
 from .records import Block, Record
 
-KEYS = {"source": pa.string(), "channel": pa.string(), "start": pa.int64(), "time": pa.float64()}
+KEYS = {
+    "source": pa.string(),
+    "recording": pa.string(),
+    "channel": pa.string(),
+    "start": pa.int64(),
+    "time": pa.float64(),
+}
 CHUNK_VALUES = 2**20  # written at one time
 MOST_TEXT_BYTES = 2**31 - 1  # in a column of Arrow's ordinary strings
 
@@ -19,12 +25,16 @@ Spelling = Callable[[str], str]  # of a source's or a channel's name
 class Layout:
     def __init__(self, columns: Sequence[str], records: Sequence[Record]) -> None:
         self.columns = list(columns)
-        self.timed = any(track.fs for record in records for track in record.tracks)
-        self.names = [key for key in KEYS if self.timed or key != "time"] + self.columns
+        tracks = [track for record in records for track in record.tracks]
+        self.timed = any(track.is_timed for track in tracks)
+        self.has_ids = any(track.recording is not None for track in tracks)
+        shown = {"time": self.timed, "recording": self.has_ids}
+        self.keys_shown = {key: kind for key, kind in KEYS.items() if shown.get(key, True)}
+        self.names = [*self.keys_shown, *self.columns]
 
     @cached_property
     def schema(self) -> pa.Schema:
-        return pa.schema([(name, KEYS.get(name, pa.float64())) for name in self.names])
+        return pa.schema([(name, self.keys_shown.get(name, pa.float64())) for name in self.names])
 
     def keys(
         self, blocks: Sequence[Block], spelled: Spelling = str, *, large: bool = False
@@ -39,14 +49,19 @@ class Layout:
         rows_above = np.add.accumulate(counts) - counts
         window = np.arange(sum(counts)) + on_each_row([each.first for each in blocks] - rows_above)
         start = window * on_each_row([track.hop for track in tracks])
-        keys = [
-            _strings([spelled(block.record.source) for block in blocks], counts, large),
-            _strings([spelled(track.channel) for track in tracks], counts, large),
-            _numbers(start),
+        time = start / on_each_row([track.fs or np.nan for track in tracks])
+        for track, first, count in zip(tracks, rows_above.tolist(), counts, strict=True):
+            if track.timing:
+                rows = slice(first, first + count)
+                start[rows] = track.starts(window[rows])
+                time[rows] = track.times(start[rows])
+        texts = [
+            [block.record.source for block in blocks],
+            *([[track.recording or "" for track in tracks]] if self.has_ids else []),
+            [track.channel for track in tracks],
         ]
-        if self.timed:
-            keys.append(_numbers(start / on_each_row([track.fs or np.nan for track in tracks])))
-        return keys
+        keys = [_strings(list(map(spelled, names)), counts, large) for names in texts]
+        return [*keys, _numbers(start), *([_numbers(time)] if self.timed else [])]
 
     def frame(self, blocks: Iterable[Block]) -> Any:
         """All the rows, as a DataFrame."""
@@ -55,8 +70,8 @@ class Layout:
         blocks = list(blocks)
         keys, values = self.keys(blocks, large=True), _values(blocks)
         del blocks  # pandas makes a copy of its own
-        texts = [column.to_pandas().array for column in keys[:2]]
-        columns = [*texts, *(column.to_numpy() for column in keys[2:]), *values]
+        texts = [column.to_pandas().array for column in keys[: 2 + self.has_ids]]
+        columns = [*texts, *(column.to_numpy() for column in keys[len(texts) :]), *values]
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
     def chunks(self, blocks: Iterable[Block], spelled: Spelling = str) -> Iterator[pa.Table]:

@@ -68,6 +68,6 @@ def _blocks(table: TableFile, layout: Layout, records: Sequence[Record]) -> Iter
 
 
 def _is_same(expected: pa.Array, found: pa.Array) -> bool:
-    if expected.type == pa.float64():  # times, which are NaN where the rate is unknown
-        return np.array_equal(expected, found, equal_nan=True)
+    if expected.type == pa.float64():  # times, which are NaN if unknown, and may be interpolated
+        return np.allclose(expected, found, rtol=1e-14, atol=1e-14, equal_nan=True)
     return expected == found

@@ -2,13 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from ..checks import positive, whole
 from .readers import Channel
-from .records import Track
+from .records import Timing, Track
 
 LONGEST = 2**53  # samples: more than any recording has, and safe in an int64
+MOST_MARKS = 4096  # times that a table's description holds for one clock
 UNITS = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 DURATION = re.compile(rf"((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?) *({'|'.join(UNITS)})")
 
@@ -34,13 +38,39 @@ class Windowing:
         shown = {name: f"{n}s" if isinstance(n, float) else n for name, n in lengths.items()}
         return {**shown, "fs": self.fs}
 
-    def track(self, channel: Channel) -> Track:
-        """A channel's windows, of which there may be none."""
-        fs = self.fs or channel.fs
+    def track(self, channel: Channel, splits: bool) -> Track:
+        """A channel's windows, of which there may be none. If it `splits`, none spans a pause."""
+        fs, clock = self.fs or channel.fs, channel.clock
         if self.window is None or self.hop is None:
-            return Track(channel.name, fs, channel.length, channel.length, 1)
-        window, hop = _in_samples(self.window, fs), _in_samples(self.hop, fs)
-        return Track(channel.name, fs, window, hop, max((channel.length - window) // hop + 1, 0))
+            window = hop = max(channel.length, 1)
+            splits = False
+        elif fs is None and channel.recording is not None and channel.length < 3:
+            window = hop = 3  # it is too short to show a rate, and should not fail the others
+        else:
+            window, hop = _in_samples(self.window, fs), _in_samples(self.hop, fs)
+        edges = [0, *(clock.steps.breaks if clock and splits else ()), channel.length]
+        stretches = tuple(
+            (start, (stop - start - window) // hop + 1)
+            for start, stop in pairwise(edges)
+            if stop - start >= window
+        )
+        track = Track(
+            channel.name, fs, window, hop, sum(rows for _, rows in stretches), channel.recording
+        )
+        if clock is None or not stretches:
+            return track
+        if clock.is_plain(fs):
+            return track._replace(timing=Timing(stretches)) if len(edges) > 2 else track
+        starts = track._replace(timing=Timing(stretches)).starts(_marked_windows(stretches))
+        marks = zip(starts.tolist(), clock.seconds(starts, fs).tolist(), strict=True)
+        return track._replace(timing=Timing(stretches, tuple(marks)))
+
+
+def _marked_windows(stretches: tuple[tuple[int, int], ...]) -> np.ndarray:
+    """Those whose time is read from the clock: all, or enough to draw lines between."""
+    ends = np.cumsum([rows for _, rows in stretches])
+    some = np.arange(0, ends[-1], -(-ends[-1] // MOST_MARKS))
+    return np.unique(np.concatenate([some, ends - 1, ends[:-1]]))
 
 
 def _length(name: str, value: Any) -> int | float | None:

@@ -87,8 +87,8 @@ def run(arguments: argparse.Namespace) -> int:
     output = None
     if arguments.output not in (None, "-"):
         output = Output(arguments.output, arguments.overwrite, arguments.update)
-    elif arguments.update:
-        raise ValueError("--update adds to a table on disk, so name it with -o")
+    elif arguments.update or arguments.overwrite:
+        raise ValueError("--update and --overwrite concern a table on disk, so name it with -o")
 
     with ExitStack() as stack:
         client = None
@@ -112,7 +112,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.quiet:
         prefix = f"{output.name}: " if output else ""
         print(prefix + "\n".join(summary.lines()), file=sys.stderr)
-    _complain(filter(None, [*summary.failed.values(), summary.waiting]))
+    _complain(filter(None, [*summary.failed.values(), summary.pauses, summary.waiting]))
     return 1 if summary.failed else 0
 
 

@@ -20,7 +20,23 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         help="a name, a pattern such as '*_DE_time', or an index as `gpuentropy info` lists it; "
         "repeat for more (default: every signal)",
     )
-    add("--axis", type=int, help="a matrix's time axis (default: the longer side)")
+    add("--axis", type=int, help="the time axis (default: a table's rows, a matrix's longer side)")
+    add(
+        "--format", metavar="NAME", help="such as text or hdf5, for files whose suffix does not say"
+    )
+    add(
+        "--pauses",
+        choices=("split", "ignore"),
+        help="whether windows start again after a pause in the clock (default), or span it",
+    )
+
+    add = (
+        parser.add_argument_group("tables of several recordings")
+        .add_mutually_exclusive_group()
+        .add_argument
+    )
+    add("--by", action="append", metavar="COLUMN", help="the column of ids; repeat for more")
+    add("--no-by", dest="by", action="store_const", const=False, help="it is one recording")
 
     add = parser.add_argument_group(
         "text tables", "Worked out from each file; a message says when one is needed."
@@ -29,6 +45,8 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, '.' or ','")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
     add("--skip-rows", type=int, metavar="N", help="how many lines lie above the table")
+    add("--skip-footer", type=int, metavar="N", help="how many lines lie below the table")
+    add("--ragged", action="store_true", help="rows may have more or fewer cells than the rest")
     add(
         "--missing",
         action="append",

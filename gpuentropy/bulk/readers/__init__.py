@@ -1,16 +1,19 @@
 """Reading recordings from files, arrays and DataFrames, a piece at a time."""
 
 from .contents import Channel, ReadError
+from .files import files_of
 from .finding import find_files
 from .options import ReadOptions
-from .recording import Recording, list_contents, open_recording
+from .recording import Recording, list_contents, open_recording, refuse_idle
 
 __all__ = [
     "Channel",
     "ReadError",
     "ReadOptions",
     "Recording",
+    "files_of",
     "find_files",
     "list_contents",
     "open_recording",
+    "refuse_idle",
 ]

@@ -10,17 +10,17 @@ NAMES_SHOWN = 12
 
 def make_names_unique(entries: Sequence[Entry]) -> None:
     """Number the repeats of a name: x, x.1, x.2."""
-    taken = {entry.name for entry in entries}
-    repeats: dict[str, int] = {}
+    taken = {(entry.recording, entry.name) for entry in entries}
+    repeats: dict[tuple[str | None, str], int] = {}
     for entry in entries:
-        name = entry.name
-        if name not in repeats:
-            repeats[name] = 0
+        original = entry.recording, entry.name
+        if original not in repeats:
+            repeats[original] = 0
             continue
-        while entry.name in taken:
-            repeats[name] += 1
-            entry.rename(f"{name}.{repeats[name]}")
-        taken.add(entry.name)
+        while (entry.recording, entry.name) in taken:
+            repeats[original] += 1
+            entry.rename(f"{original[1]}.{repeats[original]}")
+        taken.add((entry.recording, entry.name))
 
 
 def choose(entries: Sequence[Entry], selectors: Sequence[str | int] | None) -> list[Entry]:
@@ -28,7 +28,7 @@ def choose(entries: Sequence[Entry], selectors: Sequence[str | int] | None) -> l
     if selectors is None:
         chosen = [entry for entry in entries if not entry.left_out]
     else:
-        chosen = select(entries, selectors)
+        chosen = [entry for part in by_recording(entries) for entry in select(part, selectors)]
     for entry in chosen:
         if entry.fault:
             raise ValueError(entry.fault)
@@ -37,6 +37,13 @@ def choose(entries: Sequence[Entry], selectors: Sequence[str | int] | None) -> l
     if not chosen:
         raise ValueError(f"it holds no signal, only {_listing(entries)}" if entries else "empty")
     return chosen
+
+
+def by_recording(entries: Sequence[Entry]) -> list[list[Entry]]:
+    parts: dict[str | None, list[Entry]] = {}
+    for entry in entries:
+        parts.setdefault(entry.recording, []).append(entry)
+    return list(parts.values())
 
 
 def select(entries: Sequence[Entry], selectors: Sequence[str | int]) -> list[Entry]:
@@ -62,6 +69,7 @@ def _matches(entries: Sequence[Entry], selector: str | int) -> list[Entry]:
 
 
 def _listing(entries: Sequence[Entry]) -> str:
+    entries = list({entry.name: entry for entry in entries}.values())
     names = [
         f"{entry.name!r} ({entry.left_out})" if entry.left_out else repr(entry.name)
         for entry in entries[:NAMES_SHOWN]

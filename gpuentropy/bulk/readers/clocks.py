@@ -1,147 +1,121 @@
-"""Telling time and index columns from signals, and finding the sampling rate."""
+"""Telling clocks and counters from signals by their shape."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from .contents import Entry
+from .contents import Entry, first_rows
+from .steps import Steps, could_count, follow
 
-PROBE = 1024  # samples looked at
+PROBE_ROWS = 256
+FEWEST_ROWS = 8  # fewer values may well rise by chance, unless in equal steps
 
-_PER_SECOND = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
-    **dict.fromkeys(["ms", "msec", "millis", "milliseconds"], 1e3),
-    **dict.fromkeys(["us", "μs", "usec", "micros", "microseconds"], 1e6),
-    **dict.fromkeys(["ns", "nanoseconds"], 1e9),
-    **dict.fromkeys(["min", "minutes"], 1 / 60),
-}
-_TIME_WORDS = {
-    *("time", "times", "timestamp", "timestamps", "datetime", "date", "elapsed", "epoch", "clock"),
-    *("when", "tout", "zeit", "temps", "tiempo", "tempo", "tijd", "czas", "время", "时间", "時間"),
-    *(unit for unit in _PER_SECOND if len(unit) > 3),
-}
-_INDEX_WORDS = {
-    *("index", "idx", "id", "sample", "samples", "row", "frame", "no", "nr", "number", "num"),
-    *("counter", "seq", "sequence", "step", "tick", "ticks", "record", "scan", "unnamed"),
-}
-_FILLERS = {"stamp", "unix", "utc", "rel", "relative", "abs", "absolute", "in", "level", "value"}
-_FILLERS |= {"vector", "vec", "axis", "h", "hours", "d", "days", *_PER_SECOND}
-# These name signals too (T a temperature, I a current), so they count only if evenly spaced.
-_LETTERS = {"t": "time", "ts": "time", "i": "index", "n": "index", "k": "index"}
-_SWEPT_WORDS = {
-    *("x", "y", "z", "position", "pos", "distance", "displacement", "depth", "height", "length"),
-    *("angle", "frequency", "freq", "wavelength", "cycle", "revolution", "year", "ramp", "sweep"),
-    *("voltage", "bias", "current", "strain", "energy", "field"),
-}
-_RATE_NAME = re.compile(r"(fs|sr|srate|sfreq|sampl(e|ing)(rate|freq|frequency))(hz)?")
+_SECOND = r"(?P<prefix>[mnuμ]|milli|micro|nano)?s(ec(ond)?s?)?"
+_UNIT = re.compile(rf"{_SECOND}|(?P<long>min(ute)?s?|h(ours?)?|d(ays?)?)")
+_FRACTIONS = {None: 1, "m": 1e-3, "milli": 1e-3, "n": 1e-9, "nano": 1e-9}  # the others are micro
+_MULTIPLES = {"m": 60, "h": 3600, "d": 86400}
 
 
-def mark_clocks(entries: Sequence[Entry]) -> None:
-    """Leave out the entries that count time or rows, and take the rate from them if they give it.
+@dataclass(eq=False)
+class Clock:
+    entry: Entry
+    steps: Steps
+    unit: float | None  # in seconds
 
-    A signal may rise steadily too, so a column needs the name as well as the shape.
-    """
-    for entry in entries:
-        if not entry.length or entry.left_out or entry.group is not None:
-            continue
-        words = _words(_last_part(entry.name))
-        kind, needs_even_steps = _kind_by_name(words)
-        if kind is None:
-            continue
-        step = even_step(entry.read, entry.length)
-        if step or (not needs_even_steps and _rises(entry)):
-            entry.left_out = kind
-        units = [_PER_SECOND[word] for word in words + _words(entry.unit) if word in _PER_SECOND]
-        if step and kind == "time" and units:
-            _share_rate(entry, entries, _tidy(units[0] / step))
+    @property
+    def fs(self) -> float | None:
+        """The rate, without the noise of rounded times: 12000 for 11999.997."""
+        if not (self.unit and self.steps.step):
+            return None
+        fs = 1 / (self.unit * self.steps.step)
+        return float(round(fs)) if abs(fs - round(fs)) < 2e-5 * fs else float(f"{fs:.9g}")
+
+    @property
+    def counts(self) -> bool:
+        """Whether its shape is a clock's or a counter's, and not a signal's that mostly rises."""
+        steps = self.steps
+        if self.entry.times or steps.never_falls or steps.counts_round:
+            return True
+        return steps.seldom_falls and (steps.is_even or bool(self.unit))
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.entry.read(0, min(PROBE_ROWS, self.entry.length)) % 1 > 0).any()
+
+    def is_plain(self, fs: float | None) -> bool:
+        """Whether it has nothing to add to a time of `row / fs`."""
+        steps = self.steps
+        if not self._is_trusted(fs):
+            return not (fs and steps.step and steps.breaks)
+        return bool(fs) and steps.is_straight and steps.first == steps.first_row == 0
+
+    def seconds(self, rows: np.ndarray, fs: float | None) -> np.ndarray:
+        """The time of some ascending rows, unless it `is_plain`."""
+        steps = self.steps
+        if not (self.unit and self._is_trusted(fs)):
+            assert fs and steps.step
+            return (self._shown(rows) - steps.first) / (steps.step * fs)
+        if steps.is_straight and fs:
+            return steps.first * self.unit + (rows - steps.first_row) / fs
+        return self._shown(rows) * self.unit
+
+    def _is_trusted(self, fs: float | None) -> bool:
+        """Whether it has a unit, and a rate that the user or the file does not contradict."""
+        agrees = not (fs and self.fs) or math.isclose(fs, self.fs, rel_tol=0.05)
+        return bool(self.unit) and agrees
+
+    def _shown(self, rows: np.ndarray) -> np.ndarray:
+        shown = np.full(len(rows), np.nan)
+        for start, piece in _unwrapped(self.entry):
+            inside = slice(*np.searchsorted(rows, [start, start + len(piece)]))
+            if (known := np.flatnonzero(np.isfinite(piece))).size:
+                shown[inside] = np.interp(rows[inside] - start, known, piece[known])
+        return shown
 
 
-def could_name_a_ramp(name: str) -> bool:
-    """Whether a name suits a column that rises in even steps: a clock, or what a test sweeps."""
-    words = _words(name)
-    return _kind_by_name(words)[0] is not None or not _SWEPT_WORDS.isdisjoint(words)
+def heads_of(entries: Sequence[Entry]) -> dict[Entry, np.ndarray]:
+    """The first rows of each series that could be a clock."""
+    series = [e for e in entries if e.length > 2 and e.left_out in (None, "time", "index")]
+    return first_rows(series, PROBE_ROWS)
 
 
-def _share_rate(clock: Entry, entries: Sequence[Entry], fs: float) -> None:
-    folder = clock.name.removesuffix(_last_part(clock.name))
-    for entry in entries:
-        if entry.name.startswith(folder) and entry.length == clock.length:
-            entry.set_rate(fs)
+def find_clocks(heads: dict[Entry, np.ndarray]) -> list[Clock]:
+    """The series that mostly rise. Those that also fall may yet be signals."""
+    clocks = []
+    for entry, head in heads.items():
+        steps = follow(_unwrapped(entry)) if entry.period or could_count(head) else None
+        if steps and (entry.length >= FEWEST_ROWS or steps.is_straight or entry.times):
+            clocks.append(Clock(entry, steps, seconds_in_unit(entry.unit) or _unit_in(entry.name)))
+    return clocks
 
 
-def _last_part(name: str) -> str:
-    """A name without the groups or structs that hold it."""
-    return re.sub(r"^[^(]*[/.](?=[^\W\d])", "", name)
+def _unwrapped(entry: Entry) -> Iterator[tuple[int, np.ndarray]]:
+    """The pieces of a clock, with a time of day counting on past midnight."""
+    last = np.empty(0)
+    for start, piece in entry.pieces():
+        if entry.period and (known := np.isfinite(piece)).any():
+            values = np.unwrap(np.r_[last, piece[known]], period=entry.period)
+            piece = piece.copy()
+            piece[known], last = values[len(last) :], values[-1:]
+        yield start, piece
 
 
-def _words(name: str) -> list[str]:
+def seconds_in_unit(unit: str) -> float | None:
+    """From a unit such as `ms`, `[s]` or `hours since 1970`."""
+    found = _UNIT.fullmatch(unit.casefold().strip("[]() ").partition(" ")[0])
+    if found is None:
+        return None
+    return _MULTIPLES[found["long"][0]] if found["long"] else _FRACTIONS.get(found["prefix"], 1e-6)
+
+
+def _unit_in(name: str) -> float | None:
+    """From a name such as `X[s]`, `TimeUS`, `millis` or `seconds_elapsed`."""
+    if bracketed := re.search(r"[\[(]([^\[(]*)[\])](\.\d+)?$", name):
+        return seconds_in_unit(bracketed[1])
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{3})(?=[A-Z])", " ", name)  # but not mV
-    return re.findall(r"[^\W\d_]+", spaced.casefold())
-
-
-def _kind_by_name(words: list[str]) -> tuple[str | None, bool]:
-    """Whether a name means time or index, and whether it could mean something else too."""
-    telling = {word for word in words if word in _TIME_WORDS or word not in _FILLERS}
-    if telling and telling <= _TIME_WORDS | _INDEX_WORDS:
-        return ("time", False) if telling & _TIME_WORDS else ("index", False)
-    if len(telling) == 1 and telling <= _LETTERS.keys():
-        return _LETTERS[telling.pop()], not _PER_SECOND.keys() & words
-    if _TIME_WORDS.intersection(words) or (words and not telling):
-        return "time", True
-    return None, False
-
-
-def _rises(entry: Entry) -> bool:
-    """Clocks may repeat a value or wrap around, but hardly ever fall."""
-    head = entry.read(0, min(PROBE, entry.length)).astype(float)
-    steps = np.diff(head[np.isfinite(head)])
-    return bool(steps.size and (steps < 0).sum() <= 0.01 * steps.size)
-
-
-def even_step(read: Callable[[int, int], np.ndarray], length: int) -> float | None:
-    """The step of a column that rises along a straight line, give or take its rounding."""
-    if length < 3:
-        return None
-    head = read(0, min(PROBE, length)).astype(float)
-    if (np.diff(head[np.isfinite(head)]) <= 0).any():
-        return None
-    start = max(len(head), length - PROBE)
-    rows = np.r_[: len(head), start:length]
-    values = np.r_[head, read(start, length)] if start < length else head
-    rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
-    if len(rows) < 3:
-        return None
-    step = (values[-1] - values[0]) / (rows[-1] - rows[0])
-    error = np.abs(values - values[0] - step * (rows - rows[0])).max()
-    return float(step) if error < 0.25 * step else None
-
-
-def rate_of_instants(read: Callable[[int, int], np.ndarray], length: int) -> float | None:
-    """The rate of a column of dates or durations, if they are evenly spaced."""
-
-    def seconds(start: int, stop: int) -> np.ndarray:
-        return (read(start, stop) - origin) / np.timedelta64(1, "s")
-
-    origin = read(0, 1) if length else None
-    step = even_step(seconds, length)
-    return _tidy(1 / step) if step else None
-
-
-def _tidy(fs: float) -> float:
-    """A rate without the noise of rounded times: 12000 for 11999.997."""
-    return float(round(fs)) if abs(fs - round(fs)) < 2e-5 * fs else float(f"{fs:.9g}")
-
-
-def is_rate_name(name: str) -> bool:
-    return _RATE_NAME.fullmatch("".join(_words(name))) is not None
-
-
-def stated_rate(settings: Iterable[tuple[str, Any]]) -> float | None:
-    """The value of a setting such as `fs` or `sampling_rate`, unless several disagree."""
-    values = [np.asarray(value) for name, value in settings if is_rate_name(name)]
-    rates = {float(v.item()) for v in values if v.size == 1 and v.dtype.kind in "iuf"}
-    rate = rates.pop() if len(rates) == 1 else math.nan
-    return rate if 0 < rate < math.inf else None
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=illi|icro)s$", "sec", spaced))
+    units = map(seconds_in_unit, [*words[-1:], *(word for word in words if len(word) > 2)])
+    return next((unit for unit in units if unit and unit <= 60), None)  # `day` is seldom a unit

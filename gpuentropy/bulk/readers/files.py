@@ -1,29 +1,90 @@
 """The reader for each kind of file."""
 
+import os
 from collections.abc import Callable
-from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
-from .contents import Entry
-from .options import ReadOptions
 
-# suffix -> (module, function). A module, and so its library, is imported when first needed.
+class Format(NamedTuple):
+    module: str  # it is imported, and so is its library, when first needed
+    suffixes: str
+    options: tuple[str, ...] = ()  # those that it takes, besides the ones that every format does
+    parts: str = ""  # the suffixes of the files that hold its samples, beside the one that is named
+
+
+SPELLING = ("separator", "encoding")
+LAYOUT = ("decimal", "header", "skip_rows", "skip_footer", "empty_rows", "ragged")
+ARRAYS, TABLES = ("axis",), ("axis", "by")
+
 FORMATS = {
-    ".npy": ("npy", "npy_entries"),
-    ".npz": ("npy", "npz_entries"),
-    ".mat": ("mat", "mat_entries"),
-    **dict.fromkeys([".h5", ".hdf5", ".hdf"], ("hdf5", "hdf5_entries")),
-    **dict.fromkeys([".parquet", ".pq"], ("parquet", "parquet_entries")),
-    **dict.fromkeys([".wav", ".flac"], ("audio", "audio_entries")),
-    **dict.fromkeys([".edf", ".bdf"], ("edf", "edf_entries")),
-    **dict.fromkeys([".csv", ".tsv", ".txt", ".dat", ".asc"], ("text", "text_entries")),
+    "text": Format(
+        "text", ".csv .tsv .txt .dat .asc .lvm", (*TABLES, "missing", *LAYOUT, *SPELLING)
+    ),
+    "excel": Format("excel", ".xlsx .xlsm .xlsb .xls .ods", (*TABLES, "missing", *LAYOUT)),
+    "parquet": Format("parquet", ".parquet .pq", TABLES),
+    "npy": Format("npy", ".npy", TABLES),
+    "npz": Format("npy", ".npz", ARRAYS),
+    "mat": Format("mat", ".mat", ARRAYS),
+    "hdf5": Format("hdf5", ".h5 .hdf5 .hdf .nwb", ARRAYS),
+    "netcdf": Format("netcdf", ".nc .nc4", ARRAYS),
+    "zarr": Format("zarr", ".zarr", ARRAYS),
+    "audio": Format("audio", ".wav .flac"),
+    "edf": Format("edf", ".edf .bdf"),
+    "tdms": Format("tdms", ".tdms"),
+    "wfdb": Format("wfdb", ".hea", parts=".dat .mat"),
+    "mne": Format(
+        "mne",
+        ".vhdr .fif .set .gdf .cnt .cdt .snirf .sqd .con .nxe .nedf .mff .ds",
+        parts=".eeg .dat .vmrk .fdt",
+    ),
 }
-KINDS = ", ".join(FORMATS)
+BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes.split()}
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+FOLDERS = (".zarr", ".mff", ".ds")  # recordings that are folders
+HEADERS = (".hea", ".vhdr", ".set")  # recordings whose samples may lie in other files
+KINDS = ", ".join(BY_SUFFIX)
 
 
-def reader_for(path: Path) -> Callable[[Path, ReadOptions, ExitStack], list[Entry]]:
-    if path.suffix.lower() not in FORMATS:
-        raise ValueError(f"not a kind of file that can be read; those end in {KINDS}")
-    module, function = FORMATS[path.suffix.lower()]
-    return getattr(import_module(f".{module}", __package__), function)
+def format_named(name: str) -> str:
+    """A format's own name, from that or from one of its suffixes."""
+    spelled = str(name).lower().removeprefix(".")
+    if found := (spelled if spelled in FORMATS else BY_SUFFIX.get(f".{spelled}")):
+        return found
+    raise ValueError(f"format must be one of {', '.join(FORMATS)}, or a suffix, not {name!r}")
+
+
+def format_by_suffix(path: Path) -> str | None:
+    if (suffix := path.suffix.lower()) not in COMPRESSED:
+        return BY_SUFFIX.get(suffix)
+    found = BY_SUFFIX.get(Path(path.stem).suffix.lower())
+    return found if found == "text" or path.name.lower().endswith(".fif.gz") else None
+
+
+def reader_of(name: str) -> Callable:
+    return getattr(import_module(f".{FORMATS[name].module}", __package__), f"{name}_entries")
+
+
+def header_of(path: Path) -> Path | None:
+    """The file that describes this one's samples, as WFDB's `100.hea` does `100.dat`."""
+    for suffix in HEADERS:
+        is_part = path.suffix.lower() in FORMATS[BY_SUFFIX[suffix]].parts.split()
+        if is_part and (header := _beside(path, suffix)).is_file():
+            return header
+    return None
+
+
+def files_of(path: Path) -> list[Path]:
+    """Every file that a recording's samples depend on."""
+    if path.suffix.lower() in FOLDERS or os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        return sorted(filter(Path.is_file, path.rglob("*"))) or [path]
+    path = header_of(path) or path
+    if path.suffix.lower() not in HEADERS:
+        return [path]
+    parts = FORMATS[BY_SUFFIX[path.suffix.lower()]].parts.split()
+    return [path, *filter(Path.is_file, (_beside(path, suffix) for suffix in parts))]
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)

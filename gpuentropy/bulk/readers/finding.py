@@ -10,21 +10,27 @@ from os.path import exists, isdir, isfile  # unlike Path's, they never raise
 from pathlib import Path
 
 from .contents import ReadError
-from .files import FORMATS, KINDS
+from .files import FOLDERS, KINDS, format_by_suffix, header_of
 
+OWN_FILE = re.compile(r"\.(partial(-\w+)?|gpuentropy\.json)$")  # beside a table of features
 NUMBER = re.compile(r"0*([0-9]+)")
 
 
-def find_files(source: str | Path, passed_over: dict[Path, str] | None = None) -> list[Path]:
+def find_files(
+    source: str | Path, passed_over: dict[Path, str] | None = None, format: str | None = None
+) -> list[Path]:
     """The recordings, with numbered names in the order 1, 2, 10.
 
     A folder gives those in it and below it. `passed_over` gains whatever else was met, and what
-    it was taken for.
+    it was taken for. With a `format`, a file needs no suffix to be taken.
     """
     path = Path(source).expanduser()
     if path.is_file():
+        return [path if format else header_of(path) or path]
+    is_store = format == "zarr" and not any(path.glob("*.zarr"))
+    if path.is_dir() and (is_store or _is_one_recording(path.name)):
         return [path]
-    search = _Search()
+    search = _Search(format)
     if path.is_dir():
         search.take([path])
     elif path.exists():
@@ -37,12 +43,16 @@ def find_files(source: str | Path, passed_over: dict[Path, str] | None = None) -
         for other in sorted(search.passed_over, key=_path_order):
             passed_over[other] = search.passed_over[other]
     if not search.found:
-        raise ReadError(f"{source}: no recordings found; their names end in {KINDS}")
+        raise ReadError(
+            f"{source}: no recordings found; their names end in {KINDS}; "
+            "for other names, give format= (--format)"
+        )
     return sorted(search.found, key=_path_order)
 
 
 class _Search:
-    def __init__(self) -> None:
+    def __init__(self, format: str | None) -> None:
+        self.format = format
         self.found: set[Path] = set()
         self.passed_over: dict[Path, str] = {}
 
@@ -61,10 +71,10 @@ class _Search:
     def take(self, paths: Iterable[Path]) -> None:
         folders = []
         for path in paths:
-            if isdir(path):  # noqa: PTH112
+            if isdir(path) and not _is_one_recording(path.name):  # noqa: PTH112
                 folders.append(path)
             else:
-                self._take_file(path)
+                self._take_file(path, is_named=True)
         for folder, names in _walk(folders, _refuse):
             for name in names:
                 if _is_hidden(name):
@@ -72,15 +82,22 @@ class _Search:
                 else:
                     self._take_file(folder / name)
 
-    def _take_file(self, path: Path) -> None:
+    def _take_file(self, path: Path, *, is_named: bool = False) -> None:
         """A broken link with a recording's name is taken, so that it fails as a missing file."""
-        is_file = isfile(path)  # noqa: PTH113
+        is_file = isfile(path) or (_is_one_recording(path.name) and isdir(path))  # noqa: PTH112, PTH113
         if not is_file and exists(path):  # noqa: PTH110
             self.passed_over[path] = "pipes or devices"
-        elif path.suffix.lower() in FORMATS:
-            self.found.add(path)
+        elif self._is_wanted(header := header_of(path) or path, is_named and header == path):
+            self.found.add(header)
         else:
             self.passed_over[path] = "other kinds of file" if is_file else "broken links"
+
+    def _is_wanted(self, path: Path, is_named: bool) -> bool:
+        """A folder's files keep the format that their suffix names, even if another is given."""
+        own = format_by_suffix(path)
+        if self.format in (None, own):
+            return own is not None
+        return (is_named or own is None) and not OWN_FILE.search(path.name)
 
     def _unreadable(self, error: OSError) -> None:
         self.passed_over[Path(error.filename)] = "unreadable folders"
@@ -89,7 +106,7 @@ class _Search:
 def _walk(
     roots: Iterable[Path], on_error: Callable[[OSError], None]
 ) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder once, with the names in it that are not walked: files and hidden folders.
+    """Each folder once, with the names in it that are not walked: all but ordinary folders.
 
     Links are followed last, so that a folder keeps its own name if it can.
     """
@@ -106,13 +123,18 @@ def _walk(
             continue
         seen.add(real)
         for _, folders, files in os.walk(folder, onerror=on_error):
-            enqueue(folder / name for name in folders if not _is_hidden(name))
-            yield folder, [*files, *filter(_is_hidden, folders)]
+            closed = [name for name in folders if _is_hidden(name) or _is_one_recording(name)]
+            enqueue(folder / name for name in folders if name not in closed)
+            yield folder, [*files, *closed]
             break
 
 
 def _refuse(error: OSError) -> None:
     raise ReadError(f"{error.filename}: {error.strerror}") from error
+
+
+def _is_one_recording(folder: str) -> bool:
+    return folder.lower().endswith(FOLDERS)
 
 
 def _is_hidden(name: str) -> bool:

@@ -7,10 +7,10 @@ from typing import Any
 
 import h5py
 
-from .clocks import is_rate_name, stated_rate
 from .contents import Entry
+from .conventions import described
 from .options import ReadOptions
-from .variables import Variable, variable_entries
+from .variables import Variable, rate_among, variable_entries
 
 
 def open_hdf5(path: Path, resources: ExitStack) -> h5py.File:
@@ -25,7 +25,7 @@ def hdf5_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list
 def _walk(
     path: tuple[str, ...], node: Any, fs: float | None, above: tuple[h5py.Group, ...]
 ) -> Iterator[Variable]:
-    fs = stated_rate((name, node.attrs[name]) for name in node.attrs if is_rate_name(name)) or fs
+    fs = rate_among(node.attrs) or fs
     if isinstance(node, h5py.Group) and node not in above:  # a link may lead back up
         for name in node:
             if isinstance(node.get(name, getlink=True), h5py.HardLink):
@@ -35,5 +35,7 @@ def _walk(
     elif isinstance(node, h5py.Dataset):
         if node.shape is None:
             yield Variable(path, "empty")
+        elif h5py.check_string_dtype(node.dtype):
+            yield Variable(path, "text")
         else:
-            yield Variable(path, "text" if h5py.check_string_dtype(node.dtype) else node, fs)
+            yield described(path, node, node.attrs, [side.label for side in node.dims], fs)

@@ -4,14 +4,15 @@ An array here is anything with a shape and a dtype that can be sliced, in memory
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from .contents import Entry, describe_type, series
+from .contents import Entry, describe_type, series, times
 
 MOST_CHANNELS = 64  # that a matrix may have for its time axis to go without saying
 PIECE_SAMPLES = 1 << 21
@@ -28,6 +29,9 @@ def array_entries(name: str, array: Any, axis: int | None) -> list[Entry]:
                 f"{name}.{field}" if name else field, _Field(array, field), 0
             )
         ]
+    if dtype.kind in "mM" and len(shape) == 1:
+        origin = array[(slice(0, 1),)] if dtype.kind == "M" else np.timedelta64(0)
+        return [times(label, shape[0], partial(_seconds, array, origin), 0)]
     if dtype.kind not in "biuf":
         return [Entry(label, left_out=describe_type(dtype))]
     if math.prod(shape) <= 1:
@@ -49,6 +53,15 @@ def array_entries(name: str, array: Any, axis: int | None) -> list[Entry]:
         )
         entries[-1].group = name
     return entries
+
+
+def refuse_absent_axis(axis: int | None, dimensions: int) -> None:
+    if axis is not None and not -dimensions <= axis < dimensions:
+        raise ValueError(f"axis={axis} (--axis) cannot apply: no array in it has such an axis")
+
+
+def _seconds(array: Any, origin: Any, _: Sequence[int], start: int, stop: int) -> list[np.ndarray]:
+    return [(array[(slice(start, stop),)] - origin) / np.timedelta64(1, "s")]
 
 
 def _time_axis(shape: tuple[int, ...], axis: int | None) -> int:
@@ -104,6 +117,18 @@ class _Field:
     def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
         outer = len(self.records.shape)
         return self.records[box[:outer]][self.field][(..., *box[outer:])].copy()
+
+
+@dataclass
+class Sliced:
+    """An array whose pieces come from a function of a slice for each axis."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    fetch: Callable[[tuple[slice, ...]], np.ndarray]
+
+    def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
+        return self.fetch(box)
 
 
 class Transposed:

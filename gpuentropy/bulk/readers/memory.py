@@ -1,30 +1,78 @@
-"""Arrays and DataFrames that are already in memory."""
+"""Arrays, tables and other objects that the caller hands over."""
 
-from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from ...backends.arrays import is_a, is_masked, library, masked_to_nan, on_host, working_dtype
 from ...measures.inputs import as_array
-from .clocks import PROBE, mark_clocks, rate_of_instants
-from .contents import Entry, series
-from .matrices import array_entries
+from .contents import Entry
+from .conventions import described
 from .options import ReadOptions
+from .variables import Variable, rate_among, variable_entries
 
 
-def memory_entries(source: Any, options: ReadOptions) -> list[Entry]:
-    if is_a(source, "pandas", "Series"):
-        source = source.to_frame()
-    if is_a(source, "pandas", "DataFrame"):
-        return _table_entries(source)
-    array = _unmasked(source if isinstance(source, np.ndarray) else _lazy_or_converted(source))
-    entries = array_entries(
-        "", np.asarray(array) if type(array) is np.matrix else array, options.axis
-    )
-    if array.dtype.names:
-        mark_clocks(entries)
-    return entries
+def memory_entries(source: Any, options: ReadOptions, resources: ExitStack) -> list[Entry]:
+    is_raw, is_epochs = is_a(source, "mne.io", "BaseRaw"), is_a(source, "mne", "BaseEpochs")
+    if is_raw or is_epochs:
+        from .mne import epochs_entries, raw_entries
+
+        options.refuse_all_but((), "MNE's recordings")
+        return raw_entries(source) if is_raw else epochs_entries(source)
+    if is_a(source, "xarray", "DataArray") or is_a(source, "xarray", "Dataset"):
+        options.refuse_all_but(("axis",), "xarray's arrays")
+        return variable_entries(_labelled(source), options.axis, "/", columns_may_be_clocks=False)
+    if library(source) == "numpy" and not isinstance(source, np.ndarray | list | tuple):
+        from .frames import as_frame, frame_entries
+
+        if (frame := as_frame(source)) is not None:
+            options.refuse_all_but(("axis", "by"), "a DataFrame")
+            return frame_entries(frame, options, resources)
+    if is_a(source, "h5py", "Dataset"):
+        variable = described(("",), source, source.attrs, [side.label for side in source.dims])
+    else:
+        array = _unmasked(source if isinstance(source, np.ndarray) else _lazy_or_converted(source))
+        variable = Variable(("",), np.asarray(array) if type(array) is np.matrix else array)
+    return lone_entries(variable, options, resources, may_have_clock=False)
+
+
+def lone_entries(
+    variable: Variable, options: ReadOptions, resources: ExitStack, *, may_have_clock: bool
+) -> list[Entry]:
+    """The channels of an array that has no name. One of plain records is a table."""
+    array = variable.array
+    if (
+        len(array.shape) == 1
+        and array.dtype.names
+        and all(array.dtype[f].kind in "biufmMUS" for f in array.dtype.names)
+    ):
+        from .records import record_entries
+
+        options.refuse_all_but(("axis", "by"), "an array of records")
+        return record_entries(array, options, resources)
+    options.refuse_all_but(("axis",), "an array")
+    return variable_entries([variable], options.axis, "/", columns_may_be_clocks=may_have_clock)
+
+
+def _labelled(source: Any) -> list[Variable]:
+    """xarray's arrays, and the coordinate that times them."""
+    arrays = {"": source} if library(source) == "xarray" else dict(source.data_vars)
+    arrays |= {
+        name: source[name]
+        for name in source.coords
+        if str(name).lower() == "time" and source[name].ndim == 1
+    }
+    return [
+        Variable(
+            (str(name),),
+            Foreign(array) if array.ndim else "scalar",
+            rate_among(array.attrs) or rate_among(source.attrs),
+            str(array.attrs.get("units", "")),
+            tuple(map(str, array.dims)),
+        )
+        for name, array in arrays.items()
+    ]
 
 
 def _unmasked(array: Any) -> Any:
@@ -45,68 +93,24 @@ def _lazy_or_converted(source: Any) -> Any:
     if library(source) == "torch":
         return source.detach().cpu().numpy()
     if isinstance(getattr(source, "dtype", None), np.dtype) and np.ndim(source):
-        return _Foreign(source)
+        return Foreign(source)
     return as_array(source, "it") if isinstance(source, list | tuple) else np.asarray(source)
 
 
-class _Foreign:
-    """An array of another library, such as CuPy, Dask or h5py, fetched a piece at a time."""
+class Foreign:
+    """An array of another library, such as CuPy, Dask or netCDF, fetched a piece at a time."""
 
     def __init__(self, array: Any) -> None:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
-        if library(array) != "dask.array":  # netCDF declares integers, and gives scaled floats
-            self.dtype = self[(slice(0, 1),) * len(self.shape)].dtype
+        first = (
+            None
+            if library(array) == "dask.array"
+            else on_host(array[(slice(0, 1),) * len(self.shape)])
+        )
+        if first is not None:  # netCDF declares integers, and gives scaled floats
+            self.dtype = _unmasked(first).dtype
         elif array.dtype.kind in "biu":
             self.dtype = working_dtype(array)  # any block may turn out masked, and need NaN
 
     def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
         return _unmasked(on_host(self.array[box]))
-
-
-def _table_entries(table: Any) -> list[Entry]:
-    columns: list[np.ndarray] = []
-
-    def read(wanted: Sequence[int], start: int, stop: int) -> list[np.ndarray]:
-        return [columns[column][start:stop] for column in wanted]
-
-    entries = []
-    for label, column in table.items():
-        name = "/".join(map(str, label)) if isinstance(label, tuple) else str(label)
-        samples, words = _samples(column)
-        entries.append(series(name, len(table), samples.dtype, read, len(columns)))
-        columns.append(samples)
-        if len(words):
-            entries[-1].fault = f"{words.iloc[0]!r} in column {name!r} is not a number"
-
-    clocks = [_samples(table.index)[0]] if table.index.dtype.kind in "mM" else columns
-    instants = next((each for each in clocks if each.dtype.kind in "mM"), np.empty(0))
-    fs = rate_of_instants(lambda start, stop: instants[start:stop], len(instants))
-    for entry in entries:
-        entry.set_rate(fs)
-    mark_clocks(entries)
-    return entries
-
-
-def _samples(column: Any) -> tuple[np.ndarray, Any]:
-    """A column as a NumPy array with NaN for what is missing, and the words among its numbers."""
-    import pandas as pd
-
-    dtype, text = column.dtype, (np.empty(0, str), ())
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return column.to_numpy(), ()
-    if dtype.kind in "mM":
-        return column.to_numpy(f"{dtype.kind}8[ns]"), ()
-    if dtype.kind in "biuf":  # nullable or sparse
-        narrow = getattr(dtype, "numpy_dtype", None) == np.float32
-        return column.to_numpy(np.float32 if narrow else float, na_value=np.nan), ()
-    if isinstance(dtype, pd.CategoricalDtype):
-        return text
-
-    # One stray word makes pandas keep a whole column of numbers as text.
-    cells = column.astype(object)
-    head = cells.dropna().iloc[:PROBE]
-    if 2 * pd.to_numeric(head, errors="coerce").count() <= len(head):
-        return text
-    are_numbers = pd.to_numeric(cells, errors="coerce").notna()
-    words = cells[~are_numbers].dropna()
-    return cells.where(are_numbers, np.nan).to_numpy(float), words[words != ""]

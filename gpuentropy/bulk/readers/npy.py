@@ -15,9 +15,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy_format
 
-from .clocks import mark_clocks
 from .contents import Entry, require_size
-from .matrices import Transposed, array_entries
+from .matrices import Transposed
+from .memory import lone_entries
 from .options import ReadOptions
 from .stored import StoredArray
 from .variables import Variable, variable_entries
@@ -31,10 +31,7 @@ def npy_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[
     array = _array(file, path.stat().st_size, lambda: (file, 0))
     if array is OBJECTS:
         raise ValueError(f"it holds {OBJECTS}")
-    entries = array_entries("", array, options.axis)
-    if array.dtype.names:
-        mark_clocks(entries)
-    return entries
+    return lone_entries(Variable(("",), array), options, resources, may_have_clock=True)
 
 
 def npz_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:

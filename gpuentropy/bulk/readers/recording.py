@@ -1,18 +1,18 @@
 """An open recording, whatever its format."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .choice import choose, make_names_unique, select
+from .choice import by_recording, choose, make_names_unique, select
 from .contents import Channel, Entry, Reader, ReadError, require_size
-from .files import reader_for
+from .files import FORMATS, LAYOUT, SPELLING, format_by_suffix, header_of, reader_of
 from .memory import memory_entries
-from .options import ReadOptions
+from .options import ReadOptions, flagged
 
 
 class Recording:
@@ -22,7 +22,7 @@ class Recording:
         self._label = label
         with _blaming(label):
             chosen = choose(entries, options.channels)
-        self._entries = {entry.name: entry for entry in chosen}
+        self._entries = {(entry.recording, entry.name): entry for entry in chosen}
         self.channels: list[Channel] = [entry.channel for entry in chosen if entry.channel]
         self.left_out: dict[str, str] = {
             entry.name: entry.left_out
@@ -38,7 +38,7 @@ class Recording:
         """
         together: dict[tuple[Reader, int], list[Entry]] = {}
         for channel in channels:
-            entry = self._entries[channel.name]
+            entry = self._entries[channel.recording, channel.name]
             assert entry.reader is not None
             if start < (end := min(stop, channel.length)):
                 together.setdefault((entry.reader, end), []).append(entry)
@@ -48,8 +48,11 @@ class Recording:
                 arrays = reader([entry.column for entry in entries], start, end)
                 for entry, array in zip(entries, arrays, strict=True):
                     require_size(start + len(array), end, "samples")
-                    samples[entry.name] = array
-        return [np.asarray(samples.get(each.name, ()), each.dtype) for each in channels]
+                    samples[entry.recording, entry.name] = array
+        return [
+            np.asarray(samples.get((each.recording, each.name), ()), each.dtype)
+            for each in channels
+        ]
 
 
 @contextmanager
@@ -67,8 +70,24 @@ def open_recording(source: Any, options: ReadOptions) -> Iterator[Recording]:
 def list_contents(source: Any, options: ReadOptions) -> list[tuple[int, Entry]]:
     """What a source holds, signal or not, with the index that chooses each."""
     with _open_entries(source, options) as entries, _blaming(_label(source)):
-        shown = {entry.name for entry in select(entries, options.channels or ()) or entries}
-        return [(index, entry) for index, entry in enumerate(entries) if entry.name in shown]
+        listed = []
+        for part in by_recording(entries):
+            shown = set(select(part, options.channels or ()) or part)
+            listed += [(index, entry) for index, entry in enumerate(part) if entry in shown]
+        return listed
+
+
+def refuse_idle(options: ReadOptions, sources: Iterable[Any]) -> None:
+    """Raise if an option that describes files has none among the sources to describe."""
+    idle = set(options.given((*SPELLING, *LAYOUT, "format")))
+    for source in sources if idle else ():
+        if isinstance(source, Path):
+            name = _format(source, options)
+            idle -= {"format", *FORMATS[name].options} if name else idle  # that one fails anyway
+    if idle:
+        kind = "a file" if "format" in idle else "a text table"
+        name = "format" if "format" in idle else min(idle)
+        raise ValueError(f"{flagged(name)} cannot apply: none of the sources is {kind}")
 
 
 @contextmanager
@@ -76,14 +95,30 @@ def _open_entries(source: Any, options: ReadOptions) -> Iterator[list[Entry]]:
     with ExitStack() as resources:
         with _blaming(_label(source)):
             if isinstance(source, (str, os.PathLike)):
-                path = Path(source)
-                if not path.stat().st_size:
-                    raise ValueError("the file is empty")
-                entries = reader_for(path)(path, options, resources)
+                entries = _file_entries(Path(source), options, resources)
             else:
-                entries = memory_entries(source, options)
+                entries = memory_entries(source, options, resources)
             make_names_unique(entries)
         yield entries
+
+
+def _file_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
+    if not path.stat().st_size and not path.is_dir():
+        raise ValueError("the file is empty")
+    if (name := _format(path, options)) is None:
+        raise ValueError(
+            f"its suffix names no format; give one of {', '.join(FORMATS)} as format= (--format)"
+        )
+    options.refuse_all_but(FORMATS[name].options, f"a file of the format {name}")
+    return reader_of(name)(
+        header_of(path) or path if FORMATS[name].parts else path, options, resources
+    )
+
+
+def _format(path: Path, options: ReadOptions) -> str | None:
+    """A file that is said to have a separator, or the like, is text whatever its suffix."""
+    found = options.format or format_by_suffix(header_of(path) or path)
+    return found or ("text" if options.given((*SPELLING, *LAYOUT)) else None)
 
 
 def _label(source: Any) -> str:
@@ -97,4 +132,9 @@ def _blaming(label: str) -> Iterator[None]:
         yield
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        other = os.path.basename(str(getattr(error, "filename", None) or label))  # noqa: PTH119
+        cause += f": {other}" * (not label.endswith(other))
+        # Libraries quote absolute paths, and a table keeps its failures' messages.
+        for folder in (os.path.realpath(Path(label).parent), Path(label).parent.absolute()):
+            cause = cause.replace(f"{folder}{os.sep}", "")
         raise ReadError(f"{label}: {' '.join(cause.splitlines())}") from error

@@ -1,83 +1,116 @@
 """CSV, TSV and other text tables, as instruments and spreadsheets save them."""
 
 import codecs
+import io
+import re
 from contextlib import ExitStack
+from itertools import islice, zip_longest
 from pathlib import Path
+from typing import IO
 
-import numpy as np
-
-from ..clocks import even_step, mark_clocks
-from ..contents import Entry, series
+from ..cells import MAY_BE_THOUSANDS, NUMERAL
+from ..compressed import open_bytes
+from ..contents import Entry, NoTable
+from ..matrices import MOST_CHANNELS
 from ..options import ReadOptions
-from .cells import NUMERAL, number
-from .heading import Heading
-from .layout import NO_ROWS, ONE_ROW
-from .table import Table
+from ..spool import Spool
+from ..tables import Heading, table_entries
+from .blocks import Parser
+from .ends import refuse_odd_ends
+from .heading import read_top
+from .layout import NO_ROWS, Layout, Line
+from .lines import numbered
+from .rows import Rows
+
+TOP_CHARACTERS = 1 << 17  # in which the samples must begin, unless `skip_rows` is given
+_CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
+ACROSS = "if each row is a series, give axis=1 (--axis)"
 
 
 def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
     encoding = codecs.lookup(options.encoding or "utf-8").name
-    file = path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors="replace")
-    table = Table(resources.enter_context(file), options)
-    layout = table.layout
-    if table.length < 2:
-        raise ValueError(ONE_ROW if table.length else NO_ROWS)
+    encoding = "utf-8-sig" if encoding == "utf-8" else encoding
+    with io.TextIOWrapper(open_bytes(path, resources), encoding, "replace") as file:
+        return entries_of_text(file, options, resources)
 
-    names, units = dict(enumerate(layout.heading.names)), dict(enumerate(layout.heading.units))
-    places = {column: place for place, column in enumerate(layout.numeric)}
-    entries = []
-    for column, kind in enumerate(layout.kinds):
-        name = names.get(column) or str(column)
-        entry = (
-            _numbers(table, name, places[column])
-            if column in places
-            else Entry(name, left_out=kind)
-        )
-        entry.unit = units.get(column, "")
-        entries.append(entry)
-    mark_clocks(entries)
-    _mark_unnamed_clock(entries, layout.heading, options)
 
+def entries_of_text(file: IO[str], options: ReadOptions, resources: ExitStack) -> list[Entry]:
+    skipped = sum(1 for _ in islice(file, options.skip_rows or 0))
+    text = file.read(TOP_CHARACTERS) + "".join(islice(file, 8))  # for very long lines
+    _refuse_binary(text[:2048])
+    lines = text.removesuffix("\n").split("\n")
+    joined = [line.replace("\n", " ") for _, line in numbered(lines, 0)] if '"' in text else lines
+    layout = Layout(joined, options)
+    top = read_top((Line(*each, layout) for each in numbered(lines, skipped + 1)), layout, options)
+    layout.take_names(top.names, options.by or ())
+
+    text = text[sum(len(line) + 1 for line in lines[: top.start - skipped - 1]) :]
+    parser, table = Parser(layout, options, text), Spool(resources)
+    rows = Rows(text, top.start, parser)
+    for block in rows.blocks(text, file):
+        table.add(block)
+    if parser.misfit:
+        line, cause = parser.misfit
+        raise ValueError(f"line {line} {cause}{rows.ways_out(line, always='ragged' not in cause)}")
+    if not table.length:
+        raise NoTable(NO_ROWS)
+    columns = zip_longest(layout.kinds, top.names, top.units[: len(layout.kinds)], fillvalue="")
+    headings = [Heading(name or str(c), unit) for c, (_, name, unit) in enumerate(columns)]
+    for column in parser.filled:
+        _judge(headings[column], column, rows, table.length)
+    if options.axis not in (1, -1):
+        if table.length == 1:
+            raise ValueError(f"it has only one row of numbers; {ACROSS}")
+        if (
+            layout.width > max(table.length, MOST_CHANNELS)
+            and not top.names
+            and options.axis is None
+        ):
+            raise ValueError(
+                f"it has {table.length} rows of {layout.width} cells; {ACROSS}, or else axis=0"
+            )
+        if options.channels or not any(heading.fault for heading in headings):
+            refuse_odd_ends(table, rows, bool(top.names))
+
+    entries = table_entries(table, headings, options, resources)
     # A missing sample would still have had its time.
-    has_clock = any(entry.left_out in ("time", "index", "time or index") for entry in entries)
-    if table.empty_line and options.empty_rows is None and not has_clock:
+    has_clock = any(entry.left_out in ("time", "time or index") for entry in entries)
+    if parser.empty_line and options.empty_rows is None and not has_clock:
         raise ValueError(
-            f"line {table.empty_line} is empty, which may or may not mean a missing sample; "
+            f"line {parser.empty_line} is empty, which may or may not mean a missing sample; "
             "give empty_rows='missing' or empty_rows='skip' (--empty-rows)"
         )
     return entries
 
 
-def _mark_unnamed_clock(entries: list[Entry], heading: Heading, options: ReadOptions) -> None:
-    """A first column with no name is time if it rises in even steps beside other numbers."""
-    column = next((place for place, each in enumerate(entries) if each.left_out != "empty"), 0)
-    first, *others = entries[column:]
-    is_named = any(heading.names[column : column + 1])
-    if first.left_out or (is_named and not heading.doubt):
-        return
-    if any(entry.length for entry in others) and even_step(first.read, first.length):
-        if not is_named:
-            first.left_out = "time or index"
-        elif {first.name, column, str(column)}.isdisjoint(options.channels or ()):
-            first.fault = heading.doubt
+def _refuse_binary(text: str) -> None:
+    is_wide = 3 * text.count("\0") > len(text) and re.search(r"\d\0+[\r\n]", text)  # UTF-16 or 32
+    controls = len(_CONTROLS.findall(text)) + (0 if is_wide else text.rstrip("\0").count("\0"))
+    if controls > len(text) / 100:
+        raise ValueError(
+            "it is binary, not text; if it has a format, give it as format= (--format)"
+        )
+    if is_wide:
+        raise ValueError("not UTF-8 text; give its encoding, such as utf-16 (--encoding)")
 
 
-def _numbers(table: Table, name: str, place: int) -> Entry:
-    if table.texts[place] > table.numbers[place]:
-        return Entry(name, left_out="text")
-    if not table.numbers[place] and place not in table.faults:
-        return Entry(name, left_out="empty")
-    entry = series(name, table.length, np.dtype(float), table.read, place)
-    if place in table.faults:
-        line, cell = table.faults[place]
-        remedy = _remedy(cell, table.layout.decimal or ".")
-        entry.fault = f"line {line}: {cell[:40]!r} in column {name!r} is not a number; {remedy}"
-    return entry
-
-
-def _remedy(cell: str, decimal: str) -> str:
-    if number(cell, decimal, stated=True) is not None:
-        return f"if its mark separates thousands, give decimal={decimal!r} (--decimal)"
-    if NUMERAL.fullmatch(cell):
-        return f"the file's numbers should all be spelled like -1234{decimal}5"
-    return "if it stands for a missing sample, name it with missing= (--missing)"
+def _judge(heading: Heading, column: int, rows: Rows, length: int) -> None:
+    """Say why a column that was read as numbers is no signal, or cannot be read."""
+    parser, decimal = rows.parser, rows.parser.layout.decimal or "."
+    filled, words = parser.filled[column], parser.words[column]
+    if words > filled or (words and 10 * (filled + words) < length):  # remarks, or settings
+        heading.left_out = "text"
+    elif column not in parser.faults:
+        heading.left_out = None if filled else "empty"
+    else:
+        line, cell = parser.faults[column]
+        remedy = "if it stands for a missing sample, name it with missing= (--missing)"
+        if MAY_BE_THOUSANDS.fullmatch(cell):
+            remedy = f"if its mark separates thousands, give decimal={decimal!r} (--decimal)"
+        elif NUMERAL.fullmatch(cell):
+            remedy = f"the file's numbers should all be spelled like -1234{decimal}5"
+        heading.fault = (
+            f"line {line}: {cell[:40]!r} in column {heading.name!r} is not a number; {remedy}"
+            + rows.ways_out(line)
+            + "; or choose other columns with channels= (--channel)" * (len(parser.filled) > 1)
+        )

@@ -1,143 +1,137 @@
-"""Turning a block of a text table's lines into numbers.
+"""Turning a block of a text table's lines into columns. Arrow is the only parser."""
 
-Arrow parses the blocks that hold nothing but regular rows. The rest are read cell by cell, which
-defines what is right and can say where something is wrong.
-"""
-
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.csv as csv
 
+from ..cells import NULLS, NUMERAL, find_decimal, numbers
 from ..options import ReadOptions
-from .cells import MISSING, NUMERAL, is_comment, is_missing, number
-from .footer import is_empty_row, is_remark
-from .layout import Layout
-from .separators import SPACES, join_quoted, leaves_quote_open, split
-
-_MISSING_SPELLINGS = sorted({case(each) for each in MISSING for case in (str, str.upper)})
+from .layout import Layout, Line
+from .lines import SPACES, is_comment, leaves_quote_open, numbered, single_spaced
 
 
-@dataclass
-class Block:
-    samples: np.ndarray  # (column of numbers, row)
-    empty_line: int | None = None  # the first that could be a row of missing samples
-    # By column of numbers: its first cell that is no number, and how many are plain text.
-    faults: dict[int, tuple[int, str]] = field(default_factory=dict)
-    texts: Counter[int] = field(default_factory=Counter)
+class Parser:
+    """It notes the first of each kind of trouble, since the remedy depends on the whole file."""
 
+    def __init__(self, layout: Layout, options: ReadOptions, top: str) -> None:
+        self.layout, self.options = layout, options
+        self._numeric = layout.columns_of("numbers", "empty")
+        self._is_double_spaced = bool(re.match(r"\n?(.+\n\n){4}", top))
+        self.misfit: tuple[int, str] | None = None  # a line that is no row, and why
+        self.empty_line: int | None = None  # one that could be a row of missing samples
+        self.faults: dict[int, tuple[int, str]] = {}  # by column, a cell that is no number
+        self.filled, self.words = Counter[int](), Counter[int]()  # cells, by column
 
-def parse(text: str, first_line: int, layout: Layout, options: ReadOptions) -> Block:
-    samples = parse_regular(text, layout, options)
-    block = parse_cells(text, first_line, layout, options) if samples is None else Block(samples)
-    for spelling in options.missing:  # -999 stands for -999.00 too
-        if (value := number(spelling, ".", stated=False)) is not None:
-            block.samples[block.samples == value] = np.nan
-    return block
+    def parse(self, text: str, line: int, *, is_last: bool) -> tuple[pa.Table, int]:
+        """The rows of some text that begins on that `line`, and how many lines it has."""
+        text = single_spaced(text) if self.layout.separator == SPACES else text
+        table = self._as_it_stands(text)
+        count = text.count("\n") if table is None else len(table)
+        if table is None:
+            rows = self._tidied(text, line, line + count - 1 if is_last else 0)
+            text = "".join(rows.values())
+            table = self._with_numbers(text) or self._converted(text, list(rows))
+        # `missing=-999` stands for -999.00 too.
+        gaps = [
+            float(x) for x in self.options.missing if re.fullmatch(r"[+-]?\d+\.?\d*(e.?\d+)?", x)
+        ]
+        for column in self._numeric:
+            if gaps:
+                x = table.column(column).to_numpy()
+                table = table.set_column(column, str(column), pa.array(x, mask=np.isin(x, gaps)))
+            self.filled[column] += len(table) - table.column(column).null_count
+        return table, count
 
-
-def parse_regular(text: str, layout: Layout, options: ReadOptions) -> np.ndarray | None:
-    """The samples, or None if any line is other than a full row of plain numbers."""
-    may_hide_comments = layout.kinds[0] != "numbers" and any(mark in text for mark in "#%/")
-    if may_hide_comments and any(map(is_comment, text.split("\n"))):
-        return None
-    if layout.separator == SPACES:
-        text = _single_spaced(text)
-    names = [str(column) for column in range(len(layout.kinds))]
-    numeric = [names[column] for column in layout.numeric]
-    data = text.encode()
-    try:
-        table = pyarrow.csv.read_csv(
+    def _read(self, text: str, numbers_as: pa.DataType) -> pa.Table:
+        types = {str(column): pa.string() for column in range(len(self.layout.kinds))}
+        types |= {str(column): numbers_as for column in self._numeric}
+        if not (data := text.encode()):
+            return pa.schema(types).empty_table()
+        nulls, mark = [*NULLS, *self.options.missing], self.layout.decimal or "."
+        return csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=len(data) + 1
-            ),
-            pyarrow.csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(numeric, pa.float64()),
-                include_columns=numeric,
-                null_values=[*_MISSING_SPELLINGS, *options.missing],
-                decimal_point=layout.decimal or ".",
-            ),
+            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(data) + 1),
+            csv.ParseOptions(delimiter=self.layout.separator, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=types, null_values=nulls, decimal_point=mark),
         )
-    except pa.ArrowInvalid:
+
+    def _with_numbers(self, text: str) -> pa.Table | None:
+        """The rows, unless a cell needs a closer look."""
+        marks = ".," if self.layout.separator != "," or '"' in text else ""
+        if self.layout.decimal or not any(mark in text for mark in marks):
+            with suppress(pa.ArrowInvalid):
+                return self._read(text, pa.float64())
         return None
-    if len(table) != text.count("\n") + (text[-1:] != "\n"):  # a quote has swallowed lines
-        return None
-    samples = np.array([column.to_numpy() for column in table.columns])
-    may_be_empty = all(column.null_count for column in table.columns)
-    return None if may_be_empty and np.isnan(samples).all(axis=0).any() else samples
 
+    def _as_it_stands(self, text: str) -> pa.Table | None:
+        """The rows, if every line is one."""
+        may_hide_comments = self.layout.kinds[0] != "numbers" and any(x in text for x in "#%/")
+        if may_hide_comments and re.search(r"\n\s*[#%/]", "\n" + text):
+            return None
+        table = self._with_numbers(text)
+        if table is None or ('"' in text and len(table) != text.count("\n")):
+            return None
+        may_be_empty = all(table.column(column).null_count for column in self._numeric)
+        columns = table.select(self._numeric).columns if may_be_empty else []
+        return None if columns and np.isnan(columns).all(axis=0).any() else table
 
-def _single_spaced(text: str) -> str:
-    text = text.replace("\t", " ")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+    def _tidied(self, text: str, first_line: int, last_line: int) -> dict[int, str]:
+        """The lines that are rows, by their numbers, each with a cell for every column."""
+        mark, width, rows = self.layout.separator, len(self.layout.kinds), {}
+        for number, line in numbered(text[:-1].split("\n"), first_line):
+            if is_comment(line):
+                continue
+            if '"' not in line and line.count(mark) == width - 1 and line.strip(mark + " \t"):
+                rows[number] = line + "\n"
+            elif self._is_row(row := Line(number, line, self.layout), number == last_line):
+                cells = (cell.replace('"', '""') for cell in (row.cells + [""] * width)[:width])
+                rows[number] = mark.join(f'"{cell}"' for cell in cells) + "\n"
+        return rows
 
-
-def parse_cells(text: str, first_line: int, layout: Layout, options: ReadOptions) -> Block:
-    numeric, width = layout.numeric, len(layout.kinds)
-    block = Block(np.empty(0))
-    rows: list[list[float]] = []
-    unended_line = first_line + text.count("\n")  # if there is one
-
-    def value(place: int, cell: str, line: int) -> float:
-        if is_missing(cell, options):
-            return np.nan
-        found = number(cell, layout.decimal, stated=options.decimal is not None)
-        if found is None:
-            block.faults.setdefault(place, (line, cell))
-            block.texts[place] += not NUMERAL.fullmatch(cell)
-        return np.nan if found is None else found
-
-    for line, source, cells in _rows(text, first_line, layout.separator):
-        if is_empty_row(source, cells):
-            # An empty row has the shape of a row of empty cells only if it has their separators.
-            if len(cells) == width and (source.strip(" ") or not layout.double_spaced):
-                block.empty_line = block.empty_line or line
-                if options.empty_rows == "missing":
-                    rows.append([np.nan] * len(numeric))
-        elif is_remark(cells, layout):
-            raise ValueError(
-                f"line {line} is text among the samples; "
-                f"if the table begins below it, give skip_rows={line} (--skip-rows)"
+    def _is_row(self, row: Line, is_last: bool) -> bool:
+        """It may have too many or too few cells, if it is clear which are the empty ones."""
+        layout, count, width = self.layout, len(row.cells), len(self.layout.kinds)
+        if row.is_empty:  # it could be missing samples only if it has their separators
+            could_be = max(count, 1) == layout.width and not (
+                self._is_double_spaced and not row.text
             )
+            self.empty_line = self.empty_line or (row.number if could_be else None)
+            return could_be and self.options.empty_rows == "missing"
+        is_short = "numbers" in layout.kinds[count:] and (is_last or not layout.is_named)
+        if leaves_quote_open(row.text):
+            cause = "opens a quote that is never closed"
+        elif count != width and (
+            row.is_remark or not (row.values or any(row.cells[1:]) or row.fits)
+        ):
+            cause = "is text among the samples"
+        elif self.options.ragged or not (is_short or any(row.cells[width:])):
+            return True
         else:
-            if len(cells) != width:
-                cells = _fitted(cells, layout, line, is_cut=line == unended_line)
-            rows.append([value(place, cells[c], line) for place, c in enumerate(numeric)])
-    block.samples = np.array(rows, float).reshape(len(rows), len(numeric)).T
-    return block
+            cause = f"has {count} cell{'s' * (count != 1)} where the other rows have {layout.width}"
+            cause += ", as if the file were truncated" * (is_last and is_short)
+            cause += "; if every row's cells count from the left, give ragged=True (--ragged)"
+        self.misfit = self.misfit or (row.number, cause)
+        return False
 
-
-def _rows(text: str, line: int, separator: str) -> Iterator[tuple[int, str, list[str]]]:
-    """The number, text and cells of each line that is not a comment."""
-    for source in join_quoted(text.removesuffix("\n").split("\n")):
-        if leaves_quote_open(source):
-            raise ValueError(f"line {line} opens a quote that is never closed")
-        if not is_comment(source):
-            yield line, source, split(source, separator)
-        line += 1 + source.count("\n")
-
-
-def _fitted(cells: list[str], layout: Layout, line: int, *, is_cut: bool) -> list[str]:
-    """A row that has too many or too few cells, if it is clear which are the empty ones."""
-    width, count = len(layout.kinds), len(cells)
-    if count > width and not any(cells[width:]):
-        return cells
-    named = len(layout.heading.names) >= width and layout.separator != SPACES
-    if count < width and (count >= layout.usual_width or (named and not is_cut)):
-        return cells + [""] * (width - count)
-    raise ValueError(
-        f"{'truncated: ' if is_cut and count < width else ''}line {line} has {count} "
-        f"cell{'s' * (count != 1)} where the other rows have {layout.usual_width}"
-        + (
-            "; if its commas are decimal, give decimal=',' (--decimal)"
-            if layout.separator == ","
-            else ""
+    def _converted(self, text: str, lines: Sequence[int]) -> pa.Table:
+        """The rows, whichever country spelled their numbers."""
+        table, layout, stated = (
+            self._read(text, pa.string()),
+            self.layout,
+            bool(self.options.decimal),
         )
-    )
+        columns = [column.combine_chunks() for column in table.columns]
+        if layout.decimal is None:
+            cells = (list(map(str.strip, columns[c].unique().to_pylist())) for c in self._numeric)
+            layout.decimal = find_decimal(cells, layout.separator)
+        for c, written in [(column, columns[column]) for column in self._numeric]:
+            columns[c], bad = numbers(written, layout.decimal or ".", self.options.missing, stated)
+            if others := list(map(str.strip, written.take(bad).to_pylist())):
+                self.faults.setdefault(c, (lines[bad[0]], others[0]))
+                self.words[c] += sum(not NUMERAL.fullmatch(cell) for cell in others)
+        return pa.table(columns, table.column_names)

@@ -1,157 +1,191 @@
-"""What lies above a text table's samples: titles, comments, names and units."""
+"""Where a text table's samples begin, and which of the lines above them names the columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import takewhile
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from string import ascii_uppercase
+from typing import NamedTuple
 
+from ..cells import INTEGER, NUMERAL
+from ..clocks import seconds_in_unit
 from ..options import ReadOptions
-from .lines import Line, Rows, divide
-from .names import (
-    could_name_columns,
-    first_row_is_names,
-    is_title,
-    is_units,
-    may_be_title,
-    names_in,
-    numbers_in_it_are_names,
-)
+from .layout import Layout, Line
+from .lines import SPACES
 
+ROWS_COMPARED = 50
 HEADER_OPTION = "give header=True or header=False (--header, --no-header)"
 
-
-@dataclass
-class Heading:
-    lines: int  # how many come before the first row of samples
-    names: list[str] = field(default_factory=list)
-    units: list[str] = field(default_factory=list)
-    doubt: str | None = None  # that the names may be a title, in case that turns out to matter
+_GAPS_BETWEEN_NAMES = (r"\s{2,}|\t", r"\s+(?![\[(\s])")  # "Sensor 1  Sensor 2", "x (m) y (m)"
+_SENTENCE = re.compile(r": |\S+ \S+ \S*[^)\]]$")
+_UNIT = re.compile(r"[\[(].*[\])]|\D{0,5}|\S*[/^°]\S*")
 
 
-def find_heading(
-    texts: Sequence[str], separator: str, kinds: Sequence[str], options: ReadOptions
-) -> Heading:
-    above, rows = divide(texts, separator, kinds, options)
-    if len(kinds) == 1 and (gap := _leading_gap(above, options)):
-        above, rows = above[: above.index(gap)], rows.preceded_by(gap)
-    end = rows.first.number - 1
-    if options.header is False:  # then a row of both text and numbers is samples too
-        return Heading(end - len(list(takewhile(_could_be_samples, reversed(above)))))
+class Top(NamedTuple):
+    start: int  # the number of the first line that belongs to the samples
+    names: Sequence[str] = ()
+    units: Sequence[str] = ()
 
-    lines = _without_titles(above, rows, options)
-    written = [line for line in lines if not line.is_comment]
-    headers = [line for line in written if could_name_columns(line, rows)]
 
-    # Names with numbers among them: `time,1,2`.
-    if written and _could_be_samples(mixed := written[-1]):
-        if headers or not (options.header or numbers_in_it_are_names(mixed, rows)):
-            raise ValueError(_mixed_row(mixed, could_be_names=not headers))
-        headers = [mixed]
+def read_top(lines: Iterator[Line], layout: Layout, options: ReadOptions) -> Top:
+    above, row = _divide(lines, layout)
+    if row.text == '""' and above and re.search(r" .*[^)\]]$", above[-1].text):
+        if options.header is None:
+            raise ValueError(f"{above[-1]} could be a name above a gap or a title; {HEADER_OPTION}")
+        if not options.header:
+            return Top(row.next_number)
+    if options.header is False:
+        while above and _is_mixed(above[-1], layout) and not above[-1].lacks_time:
+            row = above.pop()
+        return Top(row.number)
 
-    # Names that are all numbers, `0,1,2`, or in a comment, as NumPy writes them.
+    last = next((line for line in reversed(above) if not line.is_comment), None)
+    headers = _headers(above, row, layout)
+    if last and _is_mixed(last, layout):  # a row with no time is no sample, as in `time,400,450`
+        are_names = options.header or count_from(1, [last.cells[c] for c in last.values], least=2)
+        if not (last.lacks_time or (are_names and not headers)):
+            raise ValueError(
+                f"{last} mixes text and numbers; if it is samples, name what stands for a missing "
+                "one with missing= (--missing), "
+                + "if it is names, give header=True (--header), " * (not headers)
+                + f"and otherwise give skip_rows={last.number} (--skip-rows)"
+            )
+        headers = headers or [last]
+    elif last and not headers and last.lacks_time and count_from(0, last.cells[1:]):
+        headers = [last]  # above pandas' index
+    elif _is_names(row, lines, headers, layout, options):
+        return Top(row.next_number, row.cells)
     if not headers:
-        headers = [line for line in lines[-2:] if could_name_columns(line, rows)]
-        if _starts_with_names(rows, options, has_comment=bool(headers)):
-            return Heading(rows.first.number, rows.first.cells)
-        if written:
-            _refuse_split_decimals(written[-1], rows)
-    if not headers:
-        return Heading(end)
+        if (
+            last
+            and layout.separator == ","
+            and 1 < len(last.cells) < layout.width
+            and "." not in row.text
+            and not last.values
+        ):
+            raise ValueError(
+                f"line {last.number} has {len(last.cells)} names, but the rows have {layout.width} "
+                "cells; numbers with commas need quotes or another separator, and if that line "
+                "is a title, give header=False (--no-header)"
+            )
+        return Top(row.number)
 
-    header = _best_header(headers, rows)
-    for line in written:
-        if line.number > header.number and line.has_numbers:
-            raise ValueError(_mixed_row(line, could_be_names=False))
-    if not header.is_comment:  # a blank line below names may be a missing sample
-        end = max(line.number for line in above if any(line.cells))
-    units = (names_in(u, rows) for u in headers if u.number > header.number and is_units(u))
-    return Heading(end, names_in(header, rows), next(units, []), _doubt(header, rows, options))
-
-
-def _without_titles(above: list[Line], rows: Rows, options: ReadOptions) -> list[Line]:
-    """The lines that could be names or units. Above a title, only unmistakable names are."""
-    filled = [line for line in above if any(line.cells)]
-    if not filled or (options.header and first_row_is_names(rows) is False):
-        return filled
-    kept, is_above_title = [], False
-    for line in reversed(filled):
-        if is_title(line, rows, set_apart=line is filled[-1] and not above[-1].text.strip()):
-            is_above_title = True
-        elif not is_above_title or line.has_numbers or _is_surely_names(line, rows):
-            kept.append(line)
-    return kept[::-1]
+    # The line that names the most columns: the lowest such, unless that is units.
+    found = [_names(line, row, layout) for line in headers]
+    most = max(len(set(names) - {""}) for names in found)
+    fullest = [names for names in found if len(set(names) - {""}) == most]
+    names = next((names for names in reversed(fullest) if not _are_units(names)), fullest[0])
+    units = next(filter(_are_units, found[found.index(names) + 1 :]), ())
+    # A blank line below the names may be a missing sample.
+    return Top(row.number if headers[-1].is_comment else above[-1].next_number, names, units)
 
 
-def _is_surely_names(line: Line, rows: Rows) -> bool:
-    return len(line.cells) > 1 and not may_be_title(line, rows)
-
-
-def _starts_with_names(rows: Rows, options: ReadOptions, *, has_comment: bool) -> bool:
-    verdict = first_row_is_names(rows)
-    if options.header:
-        return verdict is not False or not has_comment
-    if verdict is None:
-        raise ValueError(f"{rows.first} could be column names or samples; {HEADER_OPTION}")
-    return verdict
-
-
-def _doubt(header: Line, rows: Rows, options: ReadOptions) -> str | None:
-    if options.header or not may_be_title(header, rows):
-        return None
-    doubt = (
-        f"{header} could be column names or a title; give header=True (--header) "
-        f"for names or skip_rows={header.number} (--skip-rows) for a title"
-    )
-    if first_row_is_names(rows):  # under a title, that row would not be samples
-        raise ValueError(doubt)
-    return doubt
-
-
-def _best_header(headers: list[Line], rows: Rows) -> Line:
-    """The line that gives the most columns a name of their own, and of equals the lowest."""
-    width = len(rows.first.kinds)
-    named = [line for line in headers if not is_units(line)] or headers[:1]
-    return max(reversed(named), key=lambda line: len(set(names_in(line, rows)[:width]) - {""}))
-
-
-def _could_be_samples(line: Line) -> bool:
-    return not line.is_comment and line.has_numbers and line.is_full
-
-
-def _leading_gap(above: list[Line], options: ReadOptions) -> Line | None:
-    """The line of `""` with which a single column begins, if its first samples are missing."""
-    empty = takewhile(lambda line: not any(line.cells), reversed(above))
-    quotes = [line for line in empty if line.is_bare_quotes]
-    if not quotes:
-        return None
-    gap = quotes.pop()
-    title = above[above.index(gap) - 1]
-    if gap is above[0] or options.header or " " not in title.text.strip():
-        return gap
-    if options.header is False:  # so that one is an empty row below a title
-        return quotes.pop() if quotes else None
-    if title.text.rstrip()[-1] in ")]":  # a name with its unit
-        return gap
-    raise ValueError(
-        f"{title} could be a name above a missing sample or a title above an empty row; "
-        + HEADER_OPTION
-    )
-
-
-def _mixed_row(line: Line, *, could_be_names: bool) -> str:
-    return (
-        f"{line} mixes text and numbers; if it is samples, name what stands for a missing one with "
-        "missing= (--missing), "
-        + ("if it is names, give header=True (--header), " if could_be_names else "")
-        + f"and otherwise give skip_rows={line.number} (--skip-rows)"
-    )
-
-
-def _refuse_split_decimals(line: Line, rows: Rows) -> None:
-    """Too few names may mean that decimal commas have been taken for separators."""
-    too_few = 1 < len(line.cells) < len(line.kinds) and not line.has_numbers
-    if line.separator == "," and too_few and "." not in rows.first.text:
-        raise ValueError(
-            f"line {line.number} has {len(line.cells)} names, but the rows have {len(line.kinds)} "
-            "cells; numbers with commas need quotes or another separator, and if that line "
-            "is a title, give header=False (--no-header)"
+def _divide(lines: Iterator[Line], layout: Layout) -> tuple[list[Line], Line]:
+    """The filled lines above the first row of samples, and that row."""
+    seen: list[Line] = []
+    for line in lines:
+        seen.append(line)
+        if line.fits and 2 * len(line.values) > len(layout.columns_of("numbers", "dates")):
+            break
+    else:  # no row is even half full
+        seen = seen[: 1 + next((i for i, line in enumerate(seen) if line.fits and line.values), 0)]
+    row = full = seen[-1]
+    for line in reversed(seen):  # the first rows may lack samples, or their time
+        is_title = "dates" in layout.kinds and ":" in full.text and ":" not in line.text
+        is_measured = (
+            line.has_numbers and not line.words and re.search(r"\d[.,]\d", " ".join(line.cells))
         )
+        if (line.fits and not is_title) or (
+            is_measured and line.lacks_time and len(line.cells) == layout.width
+        ):
+            row = line
+        elif not (line.is_empty or line.is_comment):
+            break
+    return [line for line in seen if line.number < row.number and not line.is_empty], row
+
+
+def _is_mixed(line: Line, layout: Layout) -> bool:
+    return line.has_numbers and bool(line.words) and len(line.cells) == layout.width
+
+
+def _names(line: Line, row: Line, layout: Layout) -> list[str]:
+    if layout.separator == SPACES and len(line.cells) > layout.width:
+        ways = (re.split(gap, line.content.strip()) for gap in _GAPS_BETWEEN_NAMES)
+        return next((way for way in ways if len(way) == layout.width), line.cells)
+    has_row_names = len(line.cells) == layout.width - 1 and row.cells[0] == "1"
+    return ["", *line.cells] if has_row_names else line.cells  # R gives those no heading
+
+
+def _headers(above: Sequence[Line], row: Line, layout: Layout) -> list[Line]:
+    """The lowest run of lines that have words, and no numbers, above the columns of numbers."""
+    numeric = layout.columns_of("numbers")
+
+    def could_be_names(line: Line) -> bool:
+        names = _names(line, row, layout)
+        if len(names) <= numeric[-1] or (layout.separator == SPACES and len(names) != layout.width):
+            return False
+        is_apart = line.is_comment or (line is above[-1] and line.next_number < row.number)
+        is_title = (
+            is_apart and _SENTENCE.search(names[0])
+            if layout.width == 1
+            else numeric[-1] and not any(names[1:])
+        )
+        ours = [names[column] for column in numeric]
+        has_numbers = any(map(NUMERAL.fullmatch, ours)) or (
+            _is_mixed(line, layout) and not line.lacks_time
+        )
+        return any(ours) and not (is_title or line.is_setting or has_numbers)
+
+    found = [line for line in above if not line.is_comment and could_be_names(line)]
+    found = found or list(filter(could_be_names, above[-2:]))  # in a comment, as NumPy writes them
+    run = [line for up, line in enumerate(reversed(found)) if line.number + up == found[-1].number]
+    # A title has a space after its comma, unlike the rows.
+    return ([line for line in run if ", " not in line.text or ", " in row.text] or run)[::-1]
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    """Units are short or in brackets, and are not merely letters as `x,y` and `A,B,C` are."""
+    letters = "".join(cells)
+    are_letters = (letters.isalpha() and letters.islower()) or (
+        len(letters) > 1 and letters in ascii_uppercase
+    )
+    return bool(seconds_in_unit(cells[0])) or (all(map(_UNIT.fullmatch, cells)) and not are_letters)
+
+
+def count_from(start: int, cells: Sequence[str], least: int = 1) -> bool:
+    """Whether cells count up, as the names that programs give to columns do."""
+    return len(cells) >= least and all(cell == str(n) for n, cell in enumerate(cells, start))
+
+
+def _is_names(
+    row: Line, below: Iterator[Line], headers: Sequence[Line], layout: Layout, options: ReadOptions
+) -> bool:
+    """Whether the first row's integers name the columns, as in `0,1,2` or `400,450`."""
+    has_names = bool(headers) and not headers[-1].is_comment
+    several = count_from(0, row.cells, least=3) or count_from(1, row.cells, least=3)
+    counts = several or (count_from(0, row.cells) and not has_names)
+    if options.header or (not row.cells[0] and count_from(0, row.cells[1:]) and not has_names):
+        return not headers or counts or not (options.header or row.cells[0])
+    if not all(map(INTEGER.fullmatch, row.cells)) or (
+        has_names and (options.skip_rows is not None or not several)
+    ):
+        return False
+    rows = [line.cells for line in islice(below, ROWS_COMPARED) if line.fits]
+    fractional = [
+        not any(map(INTEGER.fullmatch, cells))
+        for cells in zip(*rows, strict=False)
+        if len(cells) > 2 and NUMERAL.fullmatch(cells[0])
+    ]
+    if several and any(fractional) and not headers:
+        return True
+    stands_out = len(rows) == ROWS_COMPARED and all(fractional) and any(map(int, row.cells))
+    if several or (counts and any(fractional)) or (stands_out and not layout.clocks):
+        option = (
+            f"skip_rows={headers[0].number - 1} (--skip-rows)"
+            if has_names
+            else "header=False (--no-header)"
+        )
+        raise ValueError(
+            f"{row} could be column names or samples; give header=True (--header) for names "
+            f"or {option} for samples"
+        )
+    return False

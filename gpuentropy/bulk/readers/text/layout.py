@@ -1,140 +1,124 @@
-"""The layout of a text table, worked out from its first lines."""
+"""The kinds of a text table's columns, from some rows well inside it, and how a line fits them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice, pairwise, zip_longest
+from itertools import takewhile
 from statistics import mode
 
+from ..cells import NUMERAL, find_decimal, is_missing
+from ..contents import NoTable
+from ..dates import DATE
 from ..options import ReadOptions
-from .cells import NUMERAL, TIME, find_decimal, is_comment, is_missing, number
-from .heading import Heading, find_heading
-from .separators import find_separator, join_quoted, leaves_quote_open, split
+from .lines import SPACES, is_comment, split
+from .separators import find_separator
 
-PROBE_LINES = 24
+PROBE_ROWS = 10
 NO_ROWS = "it holds no rows of numbers"
-ONE_ROW = "it has only one row of numbers, and in a table time runs down the rows"
+
+_READERS = {"numbers": NUMERAL.fullmatch, "dates": DATE.search}
+_PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][+-]?\d+)?")
+_SPOILED_NUMBER = re.compile(
+    r"((\w+ )?\W*\d+[.,．]|[<>~])\d+ ?\D{0,8}"
+)  # "about 1.5", "<1", "2.5 V"
 
 
-@dataclass
 class Layout:
-    separator: str
-    decimal: str | None  # None until a number has shown it
-    kinds: list[str]  # of each column: "numbers", "time" or "text"
-    usual_width: int
-    heading: Heading
-    double_spaced: bool
-    starts_with_clock: bool  # so a word in the first column is a label, and not a failed reading
+    """Each of the `kinds` is "numbers", "dates", "text", or "empty" as far as has been seen."""
 
-    @property
-    def numeric(self) -> list[int]:
-        return [column for column, kind in enumerate(self.kinds) if kind == "numbers"]
+    def __init__(self, lines: Sequence[str], options: ReadOptions) -> None:
+        # Titles and settings are at the top, so the last third shows the table best.
+        third = max(min(2 * len(lines) // 3, len(lines) - 3 * PROBE_ROWS), 0)
+        if not (probe := _spread(lines[third:]) or _spread(lines)):
+            raise NoTable(NO_ROWS)
+        self.missing, self.decimal, self.is_named = options.missing, options.decimal, False
+        self.separator = options.separator or find_separator(probe, lines, options.decimal)
+        rows = [split(line, self.separator) for line in probe]
+        rows = [row for row in rows if any(map(NUMERAL.fullmatch, row))] or rows
+        self.width = mode(map(len, reversed(rows)))
+        self._columns = list(zip(*(row for row in rows if len(row) == self.width), strict=True))
+        self.kinds = list(map(self._kind, self._columns))
+        if not (numeric := self.columns_of("numbers")):
+            raise NoTable(
+                f"it holds no column of numbers, only lines such as {probe[-1][:60]!r}; "
+                "if it is a table, give its separator (--separator)"
+            )
+        # Labels may have digits among them, and a sensor may have failed for good: look at more.
+        is_clean = [all(map(NUMERAL.fullmatch, filter(None, cells))) for cells in self._columns]
+        doubtful = [c for c in self.columns_of("numbers", "text") if not is_clean[c]]
+        if doubtful and (sure := [column for column in numeric if is_clean[column]]):
+            rows = [split(line, self.separator) for line in _spread(lines, 4 * PROBE_ROWS)]
+            rows = [r for r in rows if len(r) == self.width and NUMERAL.fullmatch(r[sure[-1]])]
+            for column in doubtful:
+                self.kinds[column] = self._kind(
+                    [row[column] for row in rows] or self._columns[column]
+                )
+            numeric = self.columns_of("numbers")
 
+        self.clocks = self.columns_of("dates")  # the columns that give each row its time
+        if len(numeric) > 1 and (self.clocks or _rise(self._columns[numeric[0]])):
+            self.clocks += [column for column in numeric if _rise(self._columns[column])]
+        with suppress(ValueError):  # more rows may settle it
+            cells = (self._columns[column] for column in numeric)
+            self.decimal = self.decimal or find_decimal(cells, self.separator)
 
-def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
-    if '"' in "".join(lines):
-        lines = list(_unwrapped(lines))
-    # Titles and headers are at the top, so the last of these lines show the table best.
-    below = lines[options.skip_rows or 0 :]
-    filled = (line for line in reversed(below) if re.search(r"\d", line) and not is_comment(line))
-    probe = [line.rstrip(" ") for line in islice(filled, PROBE_LINES)]
-    if not probe:
-        raise ValueError(NO_ROWS)
-    if sum(map(bool, below)) == 1:  # refused here, since that row may be very long
-        raise ValueError(ONE_ROW)
-    separator = options.separator or find_separator(probe, below, options)
+    def columns_of(self, *kinds: str) -> list[int]:
+        return [column for column, kind in enumerate(self.kinds) if kind in kinds]
 
-    rows = [split(line, separator) for line in probe]
-    rows = [row for row in rows if any(map(NUMERAL.fullmatch, row))] or rows
-    width = mode(map(len, rows))
-    rows = [row for row in rows if len(row) == width]
-    kinds = _kinds(rows, below, separator, options)
-    if "numbers" not in kinds:
-        raise ValueError(
-            f"it holds no column of numbers, only lines such as {probe[0][:60]!r}; "
-            "if it is a table, give its separator (--separator)"
-        )
-    heading = find_heading(lines, separator, kinds, options)
-    # A header may name columns that most rows leave out, such as one for remarks.
-    kinds += ["numbers"] * (len(heading.names) - width)
-    return Layout(
-        separator,
-        options.decimal or ("." if separator == "," and '"' not in "".join(probe) else None),
-        kinds,
-        width,
-        heading,
-        _is_double_spaced(lines[heading.lines :]),
-        kinds[0] == "time" or (width > 1 and _rise([row[0] for row in reversed(rows)])),
-    )
+    def take_names(self, names: Sequence[str], ids: Sequence[str | int]) -> None:
+        """A header may name columns that most rows leave out. An id stays text, as `007` must."""
+        self.is_named = bool(names) and self.separator != SPACES
+        self.kinds += ["empty"] * (len(names) - self.width)
+        for column, (name, cells) in enumerate(zip(names, self._columns, strict=False)):
+            if name in ids and not re.search(r"\d[.,:]\d", " ".join(cells)):
+                self.kinds[column] = "text"
 
-
-def decimal_of(layout: Layout, text: str) -> str | None:
-    """The decimal mark of some rows, from as few as will show it."""
-    first = re.search("[.]" if layout.separator == "," and '"' not in text else "[.,]", text)
-    if first is None:
-        return None
-
-    def among(lines: Sequence[str]) -> str | None:
-        rows = [split(line, layout.separator) for line in lines if not is_comment(line)]
-        columns = list(zip_longest(*rows, fillvalue=""))
-        numeric = (columns[column] for column in layout.numeric if column < len(columns))
-        return find_decimal(numeric, layout.separator)
-
-    *lines, _ = text[text.rfind("\n", 0, first.start()) + 1 :].split("\n", PROBE_LINES)
-    with suppress(ValueError):
-        if mark := among(lines):
-            return mark
-    return among(text.split("\n"))
+    def _kind(self, cells: Sequence[str]) -> str:
+        others = [cell for cell in cells if not NUMERAL.fullmatch(cell)]
+        words = [cell for cell in others if not is_missing(cell, self.missing)]
+        if (numerals := len(cells) - len(others)) >= len(words):
+            return "numbers" if numerals else "empty"
+        return "dates" if 3 * len(list(filter(DATE.search, words))) >= len(words) else "text"
 
 
-def _unwrapped(lines: Sequence[str]) -> Iterator[str]:
-    """Put each row on one line, with comments in place of its others to keep the numbering."""
-    for row in join_quoted(lines):
-        first, *others = row.split("\n")
-        if leaves_quote_open(row):
-            yield from (first, *others)
-        else:
-            yield " ".join([first, *others])
-            yield from ["# the line above goes on"] * len(others)
+class Line:
+    """One line. It has `values` in some columns of numbers or dates, and `words` in the others."""
+
+    def __init__(self, number: int, text: str, layout: Layout) -> None:
+        self.number, self.next_number = number, number + 1 + text.count("\n")
+        self.text, self.is_comment = text.replace("\n", " "), is_comment(text)
+        self.content = self.text.lstrip("#%/ \t") if self.is_comment else self.text
+        self.cells = split(self.content, layout.separator)
+        self.values, self.words = list[int](), list[str]()
+        for column, (cell, kind) in enumerate(zip(self.cells, layout.kinds, strict=False)):
+            if kind in _READERS and _READERS[kind](cell):
+                self.values.append(column)
+            elif kind in _READERS and not is_missing(cell, layout.missing):
+                self.words.append(cell)
+        # `""` is not empty: that is how CSV writers put a missing sample of a single column.
+        self.is_empty = not any(self.cells) and text.strip() != '""'
+        self.is_setting = any(word[-1] == ":" for word in self.words) and text[-1] != ":"
+        self.is_remark = self.cells[:1] == self.words[:1] and len(self.cells) != layout.width
+        spoiled = any(map(_SPOILED_NUMBER.fullmatch, self.words))
+        self.has_numbers = bool(self.values or spoiled) and not (self.is_comment or self.is_setting)
+        self.lacks_time = bool(layout.clocks) and not (spoiled or {*layout.clocks} & {*self.values})
+        is_alone = len(self.cells) == 1 < layout.width  # such as a count of the rows
+        self.fits = not any([self.is_comment, self.is_empty, self.words, self.lacks_time, is_alone])
+
+    def __str__(self) -> str:
+        return f"line {self.number}, {self.text[:60]!r},"
 
 
-def _kinds(
-    rows: list[list[str]], lines: Sequence[str], separator: str, options: ReadOptions
-) -> list[str]:
-    kinds = [_kind(column, options) for column in zip(*rows, strict=True)]
-    sure = [column for column, kind in enumerate(kinds) if kind == "numbers"]
-    if sure and {"text", "empty"}.intersection(kinds):
-        # A sensor may have failed near the end, and remarks may be rare: look further up too.
-        others = [*lines[:PROBE_LINES], *lines[PROBE_LINES :: 1 + len(lines) // PROBE_LINES]]
-        rows = [
-            row
-            for row in (split(line, separator) for line in others if not is_comment(line))
-            if len(row) == len(kinds) and all(NUMERAL.fullmatch(row[column]) for column in sure)
-        ]
-        for column, cells in enumerate(zip(*rows, strict=True)):
-            if kinds[column] in ("text", "empty") and (kind := _kind(cells, options)) != "empty":
-                kinds[column] = kind
-    return ["numbers" if kind == "empty" else kind for kind in kinds]
-
-
-def _kind(cells: Sequence[str], options: ReadOptions) -> str:
-    filled = [cell for cell in cells if not is_missing(cell, options)]
-    words = [cell for cell in filled if not NUMERAL.fullmatch(cell)]
-    if 2 * len(words) <= len(filled):
-        return "numbers" if filled else "empty"
-    return (
-        "time" if 2 * sum(TIME.search(cell) is not None for cell in words) > len(words) else "text"
-    )
+def _spread(lines: Sequence[str], count: int = PROBE_ROWS) -> list[str]:
+    """A few lines with digits in them. The stride is odd, in case every other line is blank."""
+    for stride in (len(lines) // count | 1, 1):
+        some = [line for line in lines[::stride] if re.search(r"\d", line) and not is_comment(line)]
+        if len(some) >= count // 2:
+            break
+    return some[-2 * count :]
 
 
 def _rise(cells: Sequence[str]) -> bool:
-    numbers = (number(cell.replace(",", "."), ".", stated=False) for cell in cells)
-    values = [value for value in numbers if value is not None]
-    return len(values) > 2 and all(a < b for a, b in pairwise(values))
-
-
-def _is_double_spaced(lines: Sequence[str]) -> bool:
-    """Whether every line is followed by an empty one, as when line ends were converted twice."""
-    lines = lines[not any(lines[:1]) :]
-    return len(lines) > 8 and all(lines[::2]) and not any(lines[1::2])
+    """Whether a column's numbers never fall, leaving aside the last, which may be a total."""
+    values = [float(x.replace(",", ".")) for x in takewhile(_PLAIN_NUMBER.fullmatch, cells)][:-1]
+    return len(set(values)) > 4 and values == sorted(values)

@@ -1,0 +1,54 @@
+"""Tables of Arrow columns, and the NumPy types of their cells."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from . import contents
+
+
+class Table(Protocol):
+    schema: pa.Schema
+    length: int
+
+    def read(self, columns: Sequence[int], start: int, stop: int) -> list[pa.ChunkedArray]: ...
+
+
+def pieces(
+    table: Table, columns: Sequence[int], rows: int = 0
+) -> Iterator[tuple[int, list[pa.ChunkedArray]]]:
+    """Some columns, a piece at a time, with the row where it starts."""
+    rows = rows or contents.PIECE_ROWS
+    for start in range(0, table.length, rows):
+        yield start, table.read(columns, start, min(start + rows, table.length))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+@cache
+def numpy_type(kind: pa.DataType, may_have_nulls: bool = True) -> np.dtype:
+    types = pa.types
+    if types.is_dictionary(kind) or is_text(kind):
+        return np.dtype(str)
+    if types.is_temporal(kind):
+        return np.dtype("M8" if types.is_timestamp(kind) or types.is_date(kind) else "m8")
+    is_whole = types.is_integer(kind) or types.is_boolean(kind)
+    if types.is_decimal(kind) or (is_whole and may_have_nulls):
+        return np.dtype(float)  # to hold NaN
+    return np.dtype(kind.to_pandas_dtype() if is_whole or types.is_floating(kind) else object)
+
+
+def to_numpy(array: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
+    return array.to_numpy().astype(dtype, copy=False)
+
+
+def plain(array: pa.ChunkedArray) -> pa.Array:
+    """In one piece, and of a type that Arrow's functions take."""
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    return (array.cast(pa.large_string()) if is_text(array.type) else array).combine_chunks()
