@@ -71,6 +71,7 @@ def test_a_clock_with_no_unit_gives_no_rate(name):
         ("%m/%d/%Y %I:%M:%S %p", "1h"),
         ("%d-%b-%Y %H:%M:%S", "1s"),
         ("%d/%m/%Y", "24h"),
+        ("%b %d, %Y", "24h"),
         ("%H:%M:%S.%f", "10ms"),
         ("%M:%S.%f", "10ms"),
     ],

@@ -121,6 +121,10 @@ NAMED = {
     "a counter and Unix time": "n,a,b,ms\n"
     + body(np.arange(ROWS) % 16, A, B, 1_700_000_000_000 + 4 * np.arange(ROWS)),
     "frames and subframes": "f,s,a,b\n" + body(*divmod(np.arange(ROWS), 10), A, B),
+    "settings above an empty column": "Samples\t120\t120\nStep\t0.1\t0.1\nX\ta\tb\n"
+    + body([""] * ROWS, A, B, separator="\t"),
+    "ranges below the names": with_line(CLEAN, "Range=,10.0 V,10.0 V", 2),
+    "a switch that stays on": "a,b,on\n" + body(A, B, [0] * 50 + [1] * 70),
     "NULs at the end": CLEAN + "\0" * 500,
     "footer with quotes": CLEAN + '"Checked by Jo,\non Monday",,\nPipe of 3.5" bore\n',
     "padded footer": "a,b\n" + body(A, B) + "End of data,\n",
@@ -177,6 +181,7 @@ def test_every_form_gives_the_clean_result(read, form):
         (",1.5\n3,2\n1,7\n", {"0": [NAN, 3, 1], "1": [1.5, 2, 7]}),
         (pd.DataFrame([A, B, A]).T.to_csv(index=False), {"0": A, "1": B, "2": A}),
         (pd.Series(A).to_csv(), {"0.1": A}),
+        ("x-axis,1,2\nsecond,Volt,Volt\n" + body(TIME, A, B), {"1": A, "2": B}),
         ("time,1,2\n" + body(TIME, A, B), {"1": A, "2": B}),
     ],
 )
@@ -292,6 +297,12 @@ GAP = np.insert(A, 48, NAN)
         (TWO + "1,2,3\nChecked\n\n", "line 122 has 3 cells.*skip_footer=2", {"skip_footer": 2}, A),
         (with_line(TWO, "0.5,1,0.7", 50), "line 50 has 3", {"ragged": True}, np.insert(A, 48, 0.5)),
         (SITES + "Summe,1.5,2\nMax:,3,4\n", "line 122.*skip_footer=2", {"skip_footer": 2}, A),
+        (TWO + "\n0.01,0.02\n", "line 123.*skip_footer=1", {"skip_footer": 1}, A),
+        (TWO.replace("\n", ",\n") + "0.1,0.2,Mean\n", "line 122", {"skip_footer": 1}, A),
+        (TWO + "0.5,900\n", "line 122.*skip_footer=1", {"skip_footer": 1}, A),
+        (CLEAN + "1.19,900,900\n", "line 122.*skip_footer=1", {"skip_footer": 1}, A),
+        (body(STAMPS, A) + "2024-03-01,900\n", "line 121", {"skip_footer": 1}, A),
+        (CLEAN + CLEAN, "line 122: 'time'.*skip_footer=121", {"skip_footer": 121}, A),
         (SITES + ",1.5,2\n", "line 122.*skip_footer=1", {"skip_footer": 1}, A),
         (SITES + "end,1.5,2\n", "line 122.*skip_footer=0", {"skip_footer": 0}, [*A, 1.5]),
         (ONE + "900\n\nEnd\n", "line 122.*skip_footer=3", {"skip_footer": 3}, A),

@@ -83,6 +83,10 @@ def list_sources(given: Any, output: Path | None, format: str | None) -> Listing
 
 
 def _items(given: Any) -> list[Any]:
+    if "GroupBy" in type(given).__name__:
+        raise ReadError(
+            "the source is a table's groups; give the table, and its ids' column as by="
+        )
     if isinstance(given, Iterator) and not _is_from_mne(given):  # as from Path.glob
         given = list(given)
     if not isinstance(given, list | tuple):

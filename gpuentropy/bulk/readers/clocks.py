@@ -31,7 +31,8 @@ class Clock:
         if not (self.unit and self.steps.step):
             return None
         fs = 1 / (self.unit * self.steps.step)
-        return float(round(fs)) if abs(fs - round(fs)) < 2e-5 * fs else float(f"{fs:.9g}")
+        noise = fs * min(max(self.steps.precision, 2e-5), 1e-3)
+        return float(round(fs)) if abs(fs - round(fs)) < noise else float(f"{fs:.9g}")
 
     @property
     def counts(self) -> bool:

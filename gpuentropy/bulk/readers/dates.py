@@ -10,6 +10,7 @@ import pyarrow as pa
 
 DATE = re.compile(
     r"\d:\d\d|\d{4}([/.-])\d\d?\1\d|\d\d?([/.-])(\d\d?|[A-Za-z]{3})\2\d\d(\d\d)?(?![\d.,])"
+    r"|\b([A-Z][a-z]{2,8}\.? \d\d?,|\d\d?\.? [A-Z][a-z]{2,8}) \d{4}\b"
 )
 _PARTS = (
     r"^(?P<date>.*?)[ T_,]*(?:(?P<first>\d+):(?P<second>\d\d)(?::(?P<third>\d\d))?"

@@ -21,10 +21,6 @@ EXAMPLES = 1024  # cells that show whether a column of text is numbers
 
 def as_frame(source: Any) -> Any:
     """The source as a table of pandas or narwhals, or None if it is no table."""
-    if "GroupBy" in type(source).__name__:
-        raise ValueError(
-            "it is a table's groups; give the table itself, and the ids' column as by="
-        )
     if is_a(source, "pandas", "Series") or is_a(source, "dask.dataframe", "Series"):
         source = source.to_frame()
     if is_a(source, "pandas", "DataFrame") or is_a(source, "dask.dataframe", "DataFrame"):

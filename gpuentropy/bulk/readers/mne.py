@@ -46,7 +46,9 @@ def raw_entries(raw: Any) -> list[Entry]:
 
 def epochs_entries(epochs: Any) -> list[Entry]:
     """A recording for each epoch, under the number that MNE's tables give it."""
-    if not epochs.preload:  # until the bad ones are dropped, their count is unknown
+    try:
+        len(epochs)
+    except RuntimeError:  # until the bad ones are dropped, MNE does not know how many there are
         epochs = epochs.copy().drop_bad(**QUIET)
     load = lru_cache(1)(lambda item: epochs.get_data(item=item, **QUIET)[0])
 

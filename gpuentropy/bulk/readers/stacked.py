@@ -115,14 +115,16 @@ def _in_blocks(
             continue
         others = [clock for clock in clocks if clock.entry is not entry and _is_time(clock)]
         breaks = [{0, *clock.steps.breaks} for clock in others if clock.steps.breaks]
-        # A column of numbers could as well be a slow signal, unless it leads or only ever rises.
-        may_be_id = not entry.channel or entry in (*signals[:1], *rising)
+        is_label = not entry.channel or entry in signals[:1]
+        may_be_id = is_label or entry in rising
         is_untimed = may_be_id and not any(c.counts and not c.steps.restarts for c in others)
         if len(runs := _runs(table, entry.column) if breaks or is_untimed else {}) < 2:
             continue
         lengths = np.diff([*runs, table.length])
         at_breaks = any(runs.keys() <= each for each in breaks)
         never_back = len(set(runs.values()) - {None, ""}) == len(runs)
+        # Further right, numbers are a slow signal unless they start at 1 or change regularly.
+        is_untimed &= is_label or runs[0] == 1 or len(set(lengths)) == 1
         if (at_breaks and (lengths.mean() >= SHORTEST or not entry.channel)) or (
             is_untimed and never_back and lengths.min() >= SHORTEST
         ):

@@ -24,6 +24,7 @@ class Steps:
     step: float | None  # from row to row between its breaks, if it keeps to one pace
     breaks: list[int] = field(default_factory=list)  # the row after each jump, forward or back
     restarts: list[int] = field(default_factory=list)  # those that go back most of the way
+    precision: float = 0  # of the step, as a share of it
     is_straight: bool = False  # from end to end, give or take its rounding
     is_even: bool = False  # nearly all its steps are equal
     never_falls: bool = False
@@ -141,6 +142,7 @@ class _Walk:
             step = float(values[-1] / rows[-1])
             error = abs(values - step * rows).max()
             found.step = step if error <= max(3 * self.usual, values[-1] / 100) else None
+            found.precision = float(2 * error / values[-1])
             every_row = self.rises > 1 and self.usual < 1.5 * step
             found.is_straight = every_row and not jumps.size and error < step / 4
         return found

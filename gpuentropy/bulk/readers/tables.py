@@ -41,6 +41,8 @@ def table_entries(
     make_names_unique(entries)
     if options.axis in (1, -1) and len(entries) > 1:
         return _row_entries(entries, options)
+    if options.channels is None and any(entry.fault for entry in entries):
+        return entries  # the bad cell is what to report, and not what follows from it
     ids = _id_columns(entries, options)
     if listed := columns_of_series(table, entries, options):
         parts = split_by_rows(table, entries, listed, ids, resources)

@@ -111,6 +111,6 @@ def _judge(heading: Heading, column: int, rows: Rows, length: int) -> None:
             remedy = f"the file's numbers should all be spelled like -1234{decimal}5"
         heading.fault = (
             f"line {line}: {cell[:40]!r} in column {heading.name!r} is not a number; {remedy}"
-            + rows.ways_out(line)
+            + rows.ways_out(line, always=sum(x == line for x, _ in parser.faults.values()) > 1)
             + "; or choose other columns with channels= (--channel)" * (len(parser.filled) > 1)
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -15,26 +15,23 @@ EDGE = 8  # rows that may be in doubt, at each end
 NEAR = 64  # rows that they are first compared with
 FAR = 4  # times the range of everything between the ends
 ABSURD = 1000  # likewise, for one of the outer three rows, whatever the other two hold
-OUTSIDE = 0.1  # likewise, for a row that is a sum or `0,1,2` as well
+OUTSIDE = 0.1  # likewise, for a row that is also a sum, or `0,1,2`
 
 
 def refuse_odd_ends(table: Table, rows: Rows, has_names: bool) -> None:
     options, layout = rows.parser.options, rows.parser.layout
-    if table.length < 3 * EDGE or "dates" in layout.kinds:  # a row that has its date is a sample
+    columns, dated = layout.columns_of("numbers"), layout.columns_of("dates")
+    if table.length < 3 * EDGE:
         return
-    columns = layout.columns_of("numbers")
-    near = min(NEAR, table.length - EDGE)
-    labels = [c for c in range(columns[-1]) if c not in columns and not layout.clocks]
-
-    if options.skip_rows is None:
-        values = _matrix(table, columns, 0, near)
+    if options.skip_rows is None and not dated:  # a row that has its time is a sample
         first = [] if has_names else rows.lines(1, at_top=True)
-        if first and count_from(0, first[0].cells):
-            if options.header is None and _odd_rows(table, columns, values, 1, OUTSIDE):
-                raise ValueError(f"{first[0]} could be column names or samples; {HEADER_OPTION}")
-        elif count := _odd_rows(table, columns, values, 1, FAR) or (
-            not has_names and options.header is None and _own_labels(rows, labels, at_top=True)
-        ):
+        may_be_names = first and count_from(0, first[0].cells)
+        count = _far_rows(table, columns, 1, OUTSIDE if may_be_names else FAR)
+        if count and may_be_names and options.header is None:
+            raise ValueError(f"{first[0]} could be column names or samples; {HEADER_OPTION}")
+        if not (has_names or options.header is False):
+            count = count or _rows_apart(rows, at_top=True)
+        if count and not may_be_names:
             lines = rows.lines(NEAR, at_top=True)
             last = lines[_with_settings(lines, count) - 1].number
             raise ValueError(
@@ -43,66 +40,63 @@ def refuse_odd_ends(table: Table, rows: Rows, has_names: bool) -> None:
                 + "; if it is names, give header=True (--header)"
                 * (last == 1)
             )
-    if options.skip_footer is None:
-        values = _matrix(table, columns, table.length - near, table.length)[:, ::-1]
-        if count := max(
-            _odd_rows(table, columns, values, -1, FAR), _own_labels(rows, labels, at_top=False)
-        ):
-            line = rows.lines(NEAR, at_top=False)[count - 1]
-            below = rows.last_line - line.number + 1
-            raise ValueError(
-                f"{line} is unlike the rows above it; give skip_footer={below} (--skip-footer) "
-                "if the samples end above it, or skip_footer=0 if it is one"
-            )
+    if options.skip_footer is not None or (dated and _time_goes_on(rows, dated[-1])):
+        return
+    if count := max(_far_rows(table, columns, -1, FAR), _rows_apart(rows, at_top=False)):
+        line = rows.lines(NEAR, at_top=False)[count - 1]
+        below = rows.last_line - line.number + 1
+        raise ValueError(
+            f"{line} is unlike the rows above it; give skip_footer={below} (--skip-footer) "
+            "if the samples end above it, or skip_footer=0 if it is one"
+        )
+
+
+def _time_goes_on(rows: Rows, column: int) -> bool:
+    """Whether the last row has a time spelled like the one before, and not just the day's date."""
+    dates = ["".join(line.cells[column : column + 1]) for line in rows.lines(2, at_top=False)]
+    return len({date.count(":") for date in dates}) == 1
 
 
 @np.errstate(all="ignore")
-def _odd_rows(
-    table: Table, columns: Sequence[int], values: np.ndarray, way: int, far: float
-) -> int:
-    """How many rows at an end are no samples by their `values`, which go inwards that `way`."""
-    # The range of whatever lies further in than each row. A decay never leaves a gap to that.
-    low, high = (
-        f.accumulate(values[:, :0:-1], axis=1)[:, : -EDGE - 1 : -1] for f in (np.fmin, np.fmax)
-    )
-    edge, steps = values[:, :EDGE], way * (values[:, 1:] - values[:, :-1])
-    inner = steps[:, EDGE:]
-    is_clock = (inner.min(axis=1) >= 0) & ((inner > 0).sum(axis=1) > 4) & (len(columns) > 1)
-    early = steps[:, :2] < -3 * inner.max(axis=1, keepdims=True)
+def _far_rows(table: Table, columns: Sequence[int], way: int, far: float) -> int:
+    """How many rows are no samples by their values, going inwards that `way` from an end."""
+    near = min(NEAR, table.length - EDGE)
+    start = 0 if way > 0 else table.length - near
+    values = np.array([x.to_numpy() for x in table.read(columns, start, start + near)])[:, ::way]
+    steps = way * (values[:, 1:] - values[:, :-1])
+    least, most = steps[:, EDGE:].min(axis=1), steps[:, EDGE:].max(axis=1)
+    is_clock = (least >= 0) & ((steps > 0).sum(axis=1) > EDGE) & (len(columns) > 1)
+    is_clock &= (steps[:, 0] != 0) | (least == 0)  # a row that repeats the time has none of its own
+    early = np.zeros(2, bool)
     if is_clock.any():  # a row that has its time is a sample, whatever else it holds
-        columns, edge, low, high, early = (
-            np.asarray(x)[is_clock] for x in (columns, edge, low, high, early)
-        )
-    is_early = is_clock.any() and early.all(axis=0).any()
-    if not is_early and not (_outside(edge, low, high) > (far if way > 0 else OUTSIDE)).any():
-        return 0
+        outer, longest = steps[is_clock, :2], most[is_clock, None]
+        if (abs(outer) <= 3 * longest).all():
+            return 0
+        early, values = (outer < -3 * longest).all(axis=0), values[is_clock]
+        columns = np.compress(is_clock, columns).tolist()
 
-    least, most, total = _summary(table, list(map(int, columns)))
-    if is_early and not np.isin(edge[:, 0], [least, most]).any():  # unlike a counter going round
-        return int(np.flatnonzero(early.all(axis=0))[-1]) + 1
-    low, high, sums = np.fmin(low, least), np.fmax(high, most), total - np.nancumsum(edge, axis=1)
+    # The range of whatever lies further in than each row. A decay never leaves a gap to that.
+    values[np.isinf(values)] = np.nan
+    edge, inwards = values[:, :EDGE], values[:, :0:-1]
+    low, high = (f.accumulate(inwards, axis=1)[:, : -EDGE - 1 : -1] for f in (np.fmin, np.fmax))
+    if not early.any() and not (_outside(edge, low, high) > (far if way > 0 else OUTSIDE)).any():
+        return 0
+    lowest, highest, total = _summary(table, columns)
+    if early.any() and not np.isin(edge[:, 0], [lowest, highest]).any():  # as a counter's would be
+        return 1 + int(early[1])
+    low, high, sums = np.fmin(low, lowest), np.fmax(high, highest), total - np.nancumsum(edge, 1)
     for row in reversed(range(EDGE)):
-        distances = _outside(edge[:, : row + 1], low[:, [row]], high[:, [row]])
-        half = max((high[:, row] > low[:, row]).sum(), 1) / 2
+        distances = _outside(edge[:, : row + 1], low[:, [row]], high[:, [row]]).max(axis=0)
         is_sum = way < 0 and np.allclose(edge[:, row], sums[:, row], rtol=1e-4, atol=0)
-        if (
-            ((distances > far).sum(axis=0) >= half).all()
-            or (row < 3 and (distances[:, row] > ABSURD).sum() >= half)
-            or (row < 3 and is_sum and distances[:, row].max() > OUTSIDE)
-        ):
+        if distances.min() > far or (row < 3 and distances[row] > (OUTSIDE if is_sum else ABSURD)):
             return row + 1
     return 0
 
 
 def _outside(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """How many times its width some values lie outside a range; 0 if it has no width."""
-    return np.where(high > low, np.fmax(low - values, values - high) / (high - low), 0)
-
-
-def _matrix(table: Table, columns: Sequence[int], start: int, stop: int) -> np.ndarray:
-    values = np.array([column.to_numpy() for column in table.read(columns, start, stop)])
-    values[np.isinf(values)] = np.nan
-    return values
+    distances = np.fmax(low - values, values - high) / (high - low)
+    return np.where(np.isfinite(distances), distances, 0)
 
 
 def _summary(table: Table, columns: Sequence[int]) -> np.ndarray:
@@ -111,43 +105,38 @@ def _summary(table: Table, columns: Sequence[int]) -> np.ndarray:
     for start, piece in pieces(table, columns):
         values = np.array([column.to_numpy() for column in piece])
         inner = values[:, max(EDGE - start, 0) : max(table.length - EDGE - start, 0)]
-        found[0, :, 0] = np.fmin.reduce(np.c_[found[0], inner], axis=1)
-        found[1, :, 0] = np.fmax.reduce(np.c_[found[1], inner], axis=1)
-        found[2, :, 0] = np.nansum(np.c_[found[2], values], axis=1)
+        found[0, :, 0] = np.fmin.reduce(np.hstack([found[0], inner]), axis=1)
+        found[1, :, 0] = np.fmax.reduce(np.hstack([found[1], inner]), axis=1)
+        found[2, :, 0] = np.nansum(np.hstack([found[2], values]), axis=1)
     return found
 
 
 def _with_settings(lines: Sequence[Line], count: int) -> int:
     """A rate below a start time may be within the range, but is spelled unlike any sample."""
-    shapes = [
-        {re.sub(r"^\d+(?=([.,]0+)?$)", "whole", cell) for cell in line.cells} for line in lines
-    ]
-    usual = set().union(*shapes[EDGE:])
-    settings = takewhile(
-        lambda cells: all(c.startswith("whole") and c not in usual for c in cells),
-        shapes[count:EDGE],
-    )
-    return count + len(list(settings))
+    shapes = [{re.sub(r"^\d+(?=([.,]0+)?$)", "N", cell) for cell in line.cells} for line in lines]
+    unusual = {shape for each in shapes[:EDGE] for shape in each if shape[:1] == "N"}
+    unusual.difference_update(*shapes[EDGE:])
+    return count + len(list(takewhile(unusual.issuperset, shapes[count:EDGE])))
 
 
-def _own_labels(rows: Rows, columns: Sequence[int], *, at_top: bool) -> int:
-    """How many rows at an end have a label that no other row has, or lack the others' label."""
-    counts, text = [0], rows.top if at_top else rows.ending
-    lines = rows.lines(NEAR, at_top=at_top) if columns else []
+def _rows_apart(rows: Rows, *, at_top: bool) -> int:
+    """How many rows with no time lie beyond a blank line, or have a label of their own."""
+    layout, text = rows.parser.layout, rows.top if at_top else rows.ending
+    columns = layout.columns_of("text") + ([] if at_top else list(+rows.parser.words))
+    is_spaced = not at_top and layout.width > 1 and re.search(r"\n[,;|\t ]*\n", text[-100 * EDGE :])
+    if layout.clocks or not (columns or is_spaced):
+        return 0
+    lines = rows.lines(NEAR, at_top=at_top)
+    gaps = [place for place, (a, b) in enumerate(pairwise(lines), 1) if a.number > b.next_number]
+    counts = [gaps[0] if is_spaced and gaps and gaps[-1] <= EDGE else 0]
     for column in columns:
         labels = ["".join(line.cells[column : column + 1]) for line in lines]
         shapes = [re.sub(r"\d+", "0", label) for label in labels]
-        usual = set(shapes[EDGE:])
-        is_own = [
-            shape not in usual
-            and (
-                not label
-                or (
-                    labels.count(label) == 1 and text.count(label) <= "\n".join(labels).count(label)
-                )
+        usual, joined = set(shapes[EDGE:]), "\n".join(labels)
+        if 0 < 2 * len(usual) <= len(shapes) - EDGE:  # otherwise every row has a name of its own
+            odd = labels[: [shape in usual for shape in shapes].index(True)]
+            is_own = (
+                not x or (odd.count(x) == 1 and text.count(x) <= joined.count(x)) for x in odd
             )
-            for label, shape in zip(labels[:EDGE], shapes, strict=False)
-        ]
-        if 2 * len(usual) <= len(shapes) - EDGE:  # otherwise every row has a name of its own
             counts.append(len(list(takewhile(bool, is_own))))
     return max(counts)

@@ -84,7 +84,9 @@ def _divide(lines: Iterator[Line], layout: Layout) -> tuple[list[Line], Line]:
     seen: list[Line] = []
     for line in lines:
         seen.append(line)
-        if line.fits and 2 * len(line.values) > len(layout.columns_of("numbers", "dates")):
+        is_labelled = any(line.cells[c] for c in layout.columns_of("empty") if c < len(line.cells))
+        is_full = 2 * len(line.values) > len(layout.columns_of("numbers", "dates"))
+        if line.fits and is_full and not is_labelled:  # as a setting would be
             break
     else:  # no row is even half full
         seen = seen[: 1 + next((i for i, line in enumerate(seen) if line.fits and line.values), 0)]
@@ -130,7 +132,8 @@ def _headers(above: Sequence[Line], row: Line, layout: Layout) -> list[Line]:
             else numeric[-1] and not any(names[1:])
         )
         ours = [names[column] for column in numeric]
-        has_numbers = any(map(NUMERAL.fullmatch, ours)) or (
+        are_numbers = line.lacks_time and count_from(1, ours[1:], least=2)  # of the channels
+        has_numbers = (any(map(NUMERAL.fullmatch, ours)) and not are_numbers) or (
             _is_mixed(line, layout) and not line.lacks_time
         )
         return any(ours) and not (is_title or line.is_setting or has_numbers)

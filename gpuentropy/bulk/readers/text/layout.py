@@ -17,7 +17,7 @@ PROBE_ROWS = 10
 NO_ROWS = "it holds no rows of numbers"
 
 _READERS = {"numbers": NUMERAL.fullmatch, "dates": DATE.search}
-_PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][+-]?\d+)?")
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 _SPOILED_NUMBER = re.compile(
     r"((\w+ )?\W*\d+[.,．]|[<>~])\d+ ?\D{0,8}"
 )  # "about 1.5", "<1", "2.5 V"
@@ -101,7 +101,9 @@ class Line:
         self.is_remark = self.cells[:1] == self.words[:1] and len(self.cells) != layout.width
         spoiled = any(map(_SPOILED_NUMBER.fullmatch, self.words))
         self.has_numbers = bool(self.values or spoiled) and not (self.is_comment or self.is_setting)
-        self.lacks_time = bool(layout.clocks) and not (spoiled or {*layout.clocks} & {*self.values})
+        times = (self.cells[c] for c in layout.clocks if c < len(self.cells))
+        has_time = {*layout.clocks} & {*self.values} or any(map(_SPOILED_NUMBER.fullmatch, times))
+        self.lacks_time = bool(layout.clocks) and not has_time
         is_alone = len(self.cells) == 1 < layout.width  # such as a count of the rows
         self.fits = not any([self.is_comment, self.is_empty, self.words, self.lacks_time, is_alone])
 

@@ -63,7 +63,7 @@ class Rows:
         texts = (
             self.top.split("\n", count)[:count]
             if at_top
-            else self.ending.split("\n")[-count - 1 : -1]
+            else self.ending[:-1].rsplit("\n", count)[-count:]
         )
         first = self.first_line if at_top else self.last_row + 1 - len(texts)
         lines = [Line(number, text, self.parser.layout) for number, text in numbered(texts, first)]
