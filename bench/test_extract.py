@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pyarrow import csv
 
 import gpuentropy as ge
+from gpuentropy.bulk.readers import ReadOptions, open_recording
 
 WINDOW = 2048
 OPTIONS = {"rcmse": {"r": 0.15}, "cmwrsle": {}}
@@ -50,6 +52,28 @@ def test_many_short_files(race, target, tmp_path):
     assert_array_equal(values(from_files()), ge.rcmse(windows, r=0.15))
     (seconds,) = race(from_files, rounds=3)
     target(len(windows) / seconds, "files a second", at_least=300)
+
+
+@pytest.mark.parametrize(("files", "rows", "share"), [(1, 500_000, 0.5), (200, 2048, 0.25)])
+def test_text_keeps_up_with_arrow(race, target, tmp_path, files, rows, share):
+    samples = np.random.default_rng(0).standard_normal((rows, 4)).round(5)
+    frame = pd.DataFrame(samples, columns=list("abcd")).assign(time_s=np.arange(rows) / 1000)
+    paths = [tmp_path / f"{number}.csv" for number in range(files)]
+    for path in paths:
+        frame.to_csv(path, index=False)
+
+    def ours():
+        for path in paths:
+            with open_recording(path, ReadOptions()) as recording:
+                found = recording.read(recording.channels, 0, rows)
+        return found
+
+    def arrow():
+        return [csv.read_csv(path, csv.ReadOptions(use_threads=False)) for path in paths]
+
+    assert_array_equal(ours(), samples.T)
+    reader, library = race(ours, arrow)
+    target(library / reader, "of Arrow's own rate", at_least=share)
 
 
 def cheap_table(windows):

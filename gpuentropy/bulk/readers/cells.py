@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -22,15 +23,16 @@ INTEGER = re.compile(r"[+-]?\d+")
 MAY_BE_THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def is_missing(cell: str, missing: Sequence[str]) -> bool:
+@lru_cache(maxsize=256)
+def is_missing(cell: str, missing: tuple[str, ...]) -> bool:
     """Letter case and punctuation do not matter in `NA`, `n.a.` or `<NA>`."""
     if not cell or cell in missing or cell in NULLS or _SPREADSHEET_ERROR.fullmatch(cell):
         return True
-    return re.sub(r"[-+#./<>]", "", cell.lower()) in _LETTERS_OF_NULLS
+    return len(cell) < 10 and re.sub(r"[-+#./<>]", "", cell.lower()) in _LETTERS_OF_NULLS
 
 
 def numbers(
-    cells: pa.Array, decimal: str, missing: Sequence[str] = (), stated: bool = False
+    cells: pa.Array, decimal: str, missing: tuple[str, ...] = (), stated: bool = False
 ) -> tuple[pa.Array, np.ndarray]:
     """The cells' values, and the places of those that are neither numbers nor missing.
 

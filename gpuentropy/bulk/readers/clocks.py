@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -104,6 +105,7 @@ def _unwrapped(entry: Entry) -> Iterator[tuple[int, np.ndarray]]:
         yield start, piece
 
 
+@lru_cache(maxsize=256)  # the files of a folder share their names
 def seconds_in_unit(unit: str) -> float | None:
     """From a unit such as `ms`, `[s]` or `hours since 1970`."""
     found = _UNIT.fullmatch(unit.casefold().strip("[]() ").partition(" ")[0])
@@ -112,6 +114,7 @@ def seconds_in_unit(unit: str) -> float | None:
     return _MULTIPLES[found["long"][0]] if found["long"] else _FRACTIONS.get(found["prefix"], 1e-6)
 
 
+@lru_cache(maxsize=256)
 def _unit_in(name: str) -> float | None:
     """From a name such as `X[s]`, `TimeUS`, `millis` or `seconds_elapsed`."""
     if bracketed := re.search(r"[\[(]([^\[(]*)[\])](\.\d+)?$", name):

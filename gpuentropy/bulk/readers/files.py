@@ -1,6 +1,5 @@
 """The reader for each kind of file."""
 
-import os
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +10,6 @@ class Format(NamedTuple):
     module: str  # it is imported, and so is its library, when first needed
     suffixes: str
     options: tuple[str, ...] = ()  # those that it takes, besides the ones that every format does
-    parts: str = ""  # the suffixes of the files that hold its samples, beside the one that is named
 
 
 SPELLING = ("separator", "encoding")
@@ -33,17 +31,14 @@ FORMATS = {
     "audio": Format("audio", ".wav .flac"),
     "edf": Format("edf", ".edf .bdf"),
     "tdms": Format("tdms", ".tdms"),
-    "wfdb": Format("wfdb", ".hea", parts=".dat .mat"),
-    "mne": Format(
-        "mne",
-        ".vhdr .fif .set .gdf .cnt .cdt .snirf .sqd .con .nxe .nedf .mff .ds",
-        parts=".eeg .dat .vmrk .fdt",
-    ),
+    "wfdb": Format("wfdb", ".hea"),
+    "mne": Format("mne", ".vhdr .fif .set .gdf .cnt .cdt .snirf .sqd .con .nxe .nedf .mff .ds"),
 }
 BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes.split()}
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 FOLDERS = (".zarr", ".mff", ".ds")  # recordings that are folders
-HEADERS = (".hea", ".vhdr", ".set")  # recordings whose samples may lie in other files
+# For a header, the suffixes of the files beside it that may hold its samples.
+PARTS = {".hea": (".dat", ".mat"), ".vhdr": (".eeg", ".dat", ".vmrk"), ".set": (".fdt",)}
 KINDS = ", ".join(BY_SUFFIX)
 
 
@@ -68,22 +63,16 @@ def reader_of(name: str) -> Callable:
 
 def header_of(path: Path) -> Path | None:
     """The file that describes this one's samples, as WFDB's `100.hea` does `100.dat`."""
-    for suffix in HEADERS:
-        is_part = path.suffix.lower() in FORMATS[BY_SUFFIX[suffix]].parts.split()
-        if is_part and (header := _beside(path, suffix)).is_file():
-            return header
-    return None
+    own = path.suffix.lower()
+    headers = [_beside(path, suffix) for suffix, parts in PARTS.items() if own in parts]
+    return next(filter(Path.is_file, headers), None)
 
 
 def files_of(path: Path) -> list[Path]:
-    """Every file that a recording's samples depend on."""
-    if path.suffix.lower() in FOLDERS or os.path.isdir(path):  # noqa: PTH112 (it never raises)
+    """Every file that a recording's samples depend on, given its header if it has one."""
+    if (own := path.suffix.lower()) in FOLDERS:
         return sorted(filter(Path.is_file, path.rglob("*"))) or [path]
-    path = header_of(path) or path
-    if path.suffix.lower() not in HEADERS:
-        return [path]
-    parts = FORMATS[BY_SUFFIX[path.suffix.lower()]].parts.split()
-    return [path, *filter(Path.is_file, (_beside(path, suffix) for suffix in parts))]
+    return [path, *filter(Path.is_file, [_beside(path, suffix) for suffix in PARTS.get(own, ())])]
 
 
 def _beside(path: Path, suffix: str) -> Path:

@@ -26,7 +26,8 @@ def find_files(
     """
     path = Path(source).expanduser()
     if path.is_file():
-        return [path if format else header_of(path) or path]
+        header = header_of(path)
+        return [header if header and format in (None, format_by_suffix(header)) else path]
     is_store = format == "zarr" and not any(path.glob("*.zarr"))
     if path.is_dir() and (is_store or _is_one_recording(path.name)):
         return [path]

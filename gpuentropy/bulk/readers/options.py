@@ -78,8 +78,8 @@ class ReadOptions:
 
         Those that only describe text are for `refuse_idle`, since a folder may mix formats.
         """
-        for name in self.given(name for name in ("axis", "missing", "by") if name not in taken):
-            if getattr(self, name) != ():
+        for name in ("axis", "missing", "by"):
+            if name not in taken and getattr(self, name) not in (None, ()):
                 raise ValueError(f"{flagged(name)} cannot apply to {kind}")
 
 

@@ -2,12 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from .clocks import Clock
-from .contents import Entry
+from .contents import Channel, Entry
 
 
 def mark_clocks(entries: Sequence[Entry], clocks: Sequence[Clock], *, in_order: bool) -> None:
@@ -30,7 +29,8 @@ def mark_clocks(entries: Sequence[Entry], clocks: Sequence[Clock], *, in_order: 
         if in_order or len({clock.fs for clock in beside}) == 1:
             own = _nearest(entry.column, beside, signals) if in_order else beside[0]
             fs = entry.channel.fs or own.fs
-            entry.channel = replace(entry.channel, clock=own, fs=fs, length=_length(entry, own))
+            length, dtype = _length(entry, own), entry.channel.dtype
+            entry.channel = Channel(entry.name, length, dtype, fs, entry.recording, own)
 
 
 def _without_signals(entries: Sequence[Entry], clocks: list[Clock]) -> list[Clock]:
@@ -69,6 +69,7 @@ def _nearest(column: int, clocks: Sequence[Clock], signals: Sequence[int]) -> Cl
 
 def _length(entry: Entry, clock: Clock) -> int:
     """A slow signal and its clock end before the table does, if a faster pair lies beside them."""
-    end = clock.steps.end
+    if (end := clock.steps.end) == entry.length:
+        return end
     rest = (piece[max(end - start, 0) :] for start, piece in entry.pieces())
-    return end if end < entry.length and all(np.isnan(x).all() for x in rest) else entry.length
+    return end if all(np.isnan(x).all() for x in rest) else entry.length

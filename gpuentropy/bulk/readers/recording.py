@@ -105,19 +105,18 @@ def _open_entries(source: Any, options: ReadOptions) -> Iterator[list[Entry]]:
 def _file_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
     if not path.stat().st_size and not path.is_dir():
         raise ValueError("the file is empty")
+    path = path if options.format else header_of(path) or path
     if (name := _format(path, options)) is None:
         raise ValueError(
             f"its suffix names no format; give one of {', '.join(FORMATS)} as format= (--format)"
         )
     options.refuse_all_but(FORMATS[name].options, f"a file of the format {name}")
-    return reader_of(name)(
-        header_of(path) or path if FORMATS[name].parts else path, options, resources
-    )
+    return reader_of(name)(path, options, resources)
 
 
 def _format(path: Path, options: ReadOptions) -> str | None:
     """A file that is said to have a separator, or the like, is text whatever its suffix."""
-    found = options.format or format_by_suffix(header_of(path) or path)
+    found = options.format or format_by_suffix(path)
     return found or ("text" if options.given((*SPELLING, *LAYOUT)) else None)
 
 

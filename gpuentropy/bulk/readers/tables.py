@@ -19,7 +19,7 @@ from .pairing import mark_clocks
 from .splitting import columns_of_series, split_by_ids, split_by_rows
 from .stacked import is_divider, refuse_restarts, refuse_stacked
 
-EXAMPLES = 64  # cells that show what a column of text holds
+EXAMPLES = 16  # cells that show what a column of text holds
 
 
 @dataclass

@@ -67,7 +67,8 @@ def variable_entries(
                 columns.append(entry)
         entries += found
     _mark_settings(entries)
-    mark_clocks(entries, find_clocks(heads_of(columns)), in_order=False)
+    if columns:
+        mark_clocks(entries, find_clocks(heads_of(columns)), in_order=False)
     return entries
 
 

@@ -12,7 +12,7 @@ from .layout import Line
 from .rows import Rows
 
 EDGE = 8  # rows that may be in doubt, at each end
-NEAR = 64  # rows that they are first compared with
+NEAR = 128  # rows that they are first compared with
 FAR = 4  # times the range of everything between the ends
 ABSURD = 1000  # likewise, for one of the outer three rows, whatever the other two hold
 OUTSIDE = 0.1  # likewise, for a row that is also a sum, or `0,1,2`
@@ -63,40 +63,41 @@ def _far_rows(table: Table, columns: Sequence[int], way: int, far: float) -> int
     near = min(NEAR, table.length - EDGE)
     start = 0 if way > 0 else table.length - near
     values = np.array([x.to_numpy() for x in table.read(columns, start, start + near)])[:, ::way]
-    steps = way * (values[:, 1:] - values[:, :-1])
-    least, most = steps[:, EDGE:].min(axis=1), steps[:, EDGE:].max(axis=1)
-    is_clock = (least >= 0) & ((steps > 0).sum(axis=1) > EDGE) & (len(columns) > 1)
-    is_clock &= (steps[:, 0] != 0) | (least == 0)  # a row that repeats the time has none of its own
-    early = np.zeros(2, bool)
-    if is_clock.any():  # a row that has its time is a sample, whatever else it holds
-        outer, longest = steps[is_clock, :2], most[is_clock, None]
-        if (abs(outer) <= 3 * longest).all():
-            return 0
-        early, values = (outer < -3 * longest).all(axis=0), values[is_clock]
-        columns = np.compress(is_clock, columns).tolist()
-
-    # The range of whatever lies further in than each row. A decay never leaves a gap to that.
     values[np.isinf(values)] = np.nan
-    edge, inwards = values[:, :EDGE], values[:, :0:-1]
-    low, high = (f.accumulate(inwards, axis=1)[:, : -EDGE - 1 : -1] for f in (np.fmin, np.fmax))
-    if not early.any() and not (_outside(edge, low, high) > (far if way > 0 else OUTSIDE)).any():
+    steps, early = way * (values[:, 1:] - values[:, :-1]), [False, False]
+    least = steps[:, EDGE:].min(axis=1)
+    if len(columns) > 1 and (is_clock := least >= 0).any():
+        is_clock &= (steps > 0).sum(axis=1) > EDGE
+        is_clock &= (steps[:, 0] != 0) | (least == 0)  # a repeated time is not the row's own
+        if is_clock.any():  # a row that has its time is a sample, whatever else it holds
+            outer, limit = steps[is_clock, :2], 3 * steps[is_clock, EDGE:].max(axis=1)[:, None]
+            if (abs(outer) <= limit).all():
+                return 0
+            early, values = (outer < -limit).all(axis=0).tolist(), values[is_clock]
+            columns = np.compress(is_clock, columns).tolist()
+    edge, inner = values[:, :EDGE], values[:, EDGE:]
+    low, high = np.fmin.reduce(inner, axis=1)[:, None], np.fmax.reduce(inner, axis=1)[:, None]
+    if not any(early) and _outside(edge[:, :3], low, high).max() <= (far if way > 0 else OUTSIDE):
         return 0
-    lowest, highest, total = _summary(table, columns)
-    if early.any() and not np.isin(edge[:, 0], [lowest, highest]).any():  # as a counter's would be
-        return 1 + int(early[1])
-    low, high, sums = np.fmin(low, lowest), np.fmax(high, highest), total - np.nancumsum(edge, 1)
+
+    low, high, total = _summary(table, columns)
+    if any(early) and not np.isin(edge[:, 0], [low, high]).any():  # as a counter's would be
+        return 1 + early[1]
+    sums = total - np.nancumsum(edge, axis=1)
     for row in reversed(range(EDGE)):
-        distances = _outside(edge[:, : row + 1], low[:, [row]], high[:, [row]]).max(axis=0)
+        distances = _outside(edge[:, : row + 1], low, high).max(axis=0)
         is_sum = way < 0 and np.allclose(edge[:, row], sums[:, row], rtol=1e-4, atol=0)
         if distances.min() > far or (row < 3 and distances[row] > (OUTSIDE if is_sum else ABSURD)):
             return row + 1
+        # The range takes in each row that has passed, so a steep decay is never far from it.
+        low, high = np.fmin(low, edge[:, [row]]), np.fmax(high, edge[:, [row]])
     return 0
 
 
 def _outside(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """How many times its width some values lie outside a range; 0 if it has no width."""
     distances = np.fmax(low - values, values - high) / (high - low)
-    return np.where(np.isfinite(distances), distances, 0)
+    return np.where(distances < np.inf, distances, 0)
 
 
 def _summary(table: Table, columns: Sequence[int]) -> np.ndarray:

@@ -37,14 +37,15 @@ class Layout:
         rows = [row for row in rows if any(map(NUMERAL.fullmatch, row))] or rows
         self.width = mode(map(len, reversed(rows)))
         self._columns = list(zip(*(row for row in rows if len(row) == self.width), strict=True))
-        self.kinds = list(map(self._kind, self._columns))
+        is_clean = [all(map(NUMERAL.fullmatch, cells)) for cells in self._columns]
+        pairs = zip(self._columns, is_clean, strict=True)
+        self.kinds = ["numbers" if clean else self._kind(cells) for cells, clean in pairs]
         if not (numeric := self.columns_of("numbers")):
             raise NoTable(
                 f"it holds no column of numbers, only lines such as {probe[-1][:60]!r}; "
                 "if it is a table, give its separator (--separator)"
             )
         # Labels may have digits among them, and a sensor may have failed for good: look at more.
-        is_clean = [all(map(NUMERAL.fullmatch, filter(None, cells))) for cells in self._columns]
         doubtful = [c for c in self.columns_of("numbers", "text") if not is_clean[c]]
         if doubtful and (sure := [column for column in numeric if is_clean[column]]):
             rows = [split(line, self.separator) for line in _spread(lines, 4 * PROBE_ROWS)]
@@ -56,8 +57,8 @@ class Layout:
             numeric = self.columns_of("numbers")
 
         self.clocks = self.columns_of("dates")  # the columns that give each row its time
-        if len(numeric) > 1 and (self.clocks or _rise(self._columns[numeric[0]])):
-            self.clocks += [column for column in numeric if _rise(self._columns[column])]
+        if not self.clocks and len(numeric) > 1 and _rise(self._columns[numeric[0]]):
+            self.clocks = [column for column in numeric if _rise(self._columns[column])]
         with suppress(ValueError):  # more rows may settle it
             cells = (self._columns[column] for column in numeric)
             self.decimal = self.decimal or find_decimal(cells, self.separator)

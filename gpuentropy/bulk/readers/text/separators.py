@@ -15,12 +15,13 @@ _STRAY_SEPARATOR = re.compile(r"[;|]|(?<!:\d\d),|,$|,.*[,.]")  # unlike the comm
 
 def find_separator(probe: Sequence[str], lines: Sequence[str], decimal: str | None) -> str:
     """The one that leaves the most digits of the `probe` in cells that are numbers."""
+    some = probe[len(probe) // 3 :][:4]
 
     def digits(separator: str) -> int:
-        cells = [cell for line in probe for cell in split(line, separator)]
+        cells = [cell for line in some for cell in split(line, separator)]
         words = [cell for cell in cells if " " in cell or not NUMERAL.fullmatch(cell)]
         if separator == SPACES and 2 * sum(map(bool, map(_STRAY_SEPARATOR.search, words))) > len(
-            probe
+            some
         ):
             return 0
         return len(re.sub(r"\D", "", "".join(cells))) - len(re.sub(r"\D", "", "".join(words)))
