@@ -18,7 +18,7 @@ from extracting import (
 )
 from signals import noise
 
-from gpuentropy.bulk.readers import ReadError, Recording
+from gpuentropy.bulk.readers import ReadError, Recording, variables
 
 pytestmark = pytest.mark.parametrize("out", [Path("out.csv"), Path("out.parquet")], ids=str)
 
@@ -158,6 +158,26 @@ def test_a_table_does_not_give_away_the_folders_above_it(out, tmp_path):
     stored = [path.read_bytes() for path in Path().glob("out.*")]
     assert sum(b"data/b.npy" in each for each in stored) >= 2
     assert not any(tmp_path.name.encode() in each for each in stored)
+
+
+def test_a_table_elsewhere_does_not_give_away_the_way_to_its_files(out, monkeypatch):
+    out = out.resolve().parent / "data" / out
+    Path("secret").mkdir()
+    monkeypatch.chdir("secret")
+    data = save_recordings(Path("data"), "bd")
+    extract(out)
+    assert not any(b"secret" in path.read_bytes() for path in out.parent.glob("out.*"))
+    save_recordings(data, "d", samples=704)
+    shutil.copy2(data / "b.npy", data / "c.npy")
+    assert brought_up_to_date(out) == 22 + 20
+
+
+def test_a_file_that_is_now_read_differently_starts_again(out, monkeypatch):
+    np.savez("x.npz", ramp=np.arange(640.0), x=noise(640))
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr(variables, "mark_clocks", lambda *_, **__: None)
+        interrupt(out, source="x.npz")
+    assert brought_up_to_date(out, "x.npz") == 10
 
 
 def test_a_moved_table_knows_a_changed_file_from_any_folder(out, data, monkeypatch):

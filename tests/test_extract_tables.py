@@ -152,6 +152,13 @@ def test_ids_may_be_in_the_index_or_missing_and_a_short_recording_is_left_out():
     assert table.attrs["left_out"] == {"id": "id", "t_s": "time", "9/x": "too short"}
 
 
+def test_a_feature_may_be_called_recording_only_in_a_table_without_ids():
+    features = {"recording": {"feature": "sample_entropy"}}
+    assert list(ge.extract(X, features).recording) == EXPECTED
+    with pytest.raises(ValueError, match="another label"):
+        ge.extract(LONG, features, by="id")
+
+
 def test_groups_are_sent_to_by():
     for groups in (LONG.groupby("id"), pl.from_arrow(as_arrow(LONG)).group_by("id")):
         with pytest.raises(ReadError, match=r"groups.*by="):

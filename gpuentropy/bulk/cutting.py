@@ -49,11 +49,14 @@ def cut_sources(
         try:
             fingerprint = earlier.fingerprint if earlier else source.fingerprint()
             with open_recording(source.data, request.reading) as recording:
-                record = earlier or _plan(source, recording, request)
+                record = _plan(source, recording, request)
+                # Another version may have found other channels or rows in the same file.
+                resumes = earlier is not None and earlier.tracks == record.tracks
+                record = earlier if earlier and resumes else record
                 if request.work.preprocess is None:  # nothing tells whether a function has changed
                     record.fingerprint = fingerprint
                 yield Opened(source, record)
-                cutter = Cutter(recording, record, done, request.refuses_gaps)
+                cutter = Cutter(recording, record, done if resumes else (), request.refuses_gaps)
                 yield from cutter.blocks(most_samples())
             if source.fingerprint() != fingerprint:
                 raise ValueError("it changed while it was being read")

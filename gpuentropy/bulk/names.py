@@ -31,6 +31,11 @@ def unspelled(text: str) -> Path:
     return Path(raw.decode(errors="surrogateescape"))
 
 
+def hidden_key(digest: str | None) -> str:
+    """The key of a file that is known only by the digest of its path."""
+    return f"<{digest}>"
+
+
 class Keys:
     """A file's key is its path from a table's resolved `folder`, however the user gave it."""
 

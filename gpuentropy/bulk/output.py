@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import __version__
 from .formats import beside, table_file
-from .names import Keys
+from .names import Keys, hidden_key
 from .readers import ReadError
 from .records import Record
 from .request import Request, difference
@@ -81,15 +81,12 @@ class Output:
     ) -> None:
         journal.commit()
         self.refuse_to_replace()  # it may have appeared meanwhile
-        for record in records:
-            if os.path.lexists(self.keys.path(record.key)):
-                record.path_digest = self.keys.digest(record.key)
         about = {
             "format": TABLE_FORMAT,
             "version": __version__,
             "options": request.described,
             "backend": summary.backend,
-            "sources": [record.to_json() for record in records],
+            "sources": [self._shareable(record) for record in records],
             "failed": summary.failed,
         }
         layout = Layout(request.columns, records)
@@ -98,6 +95,17 @@ class Output:
             self.table.publish(layout, blocks, about)
         except OSError as error:
             raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
+
+    def _shareable(self, record: Record) -> dict[str, Any]:
+        """A record as a table stores it, naming no folder outside the table's that was not typed."""
+        if os.path.lexists(self.keys.path(record.key)):
+            record.path_digest = self.keys.digest(record.key)
+        typed = {"..", *Path(record.source).parts}
+        is_private = record.key.startswith("../") and not typed.issuperset(record.key.split("/"))
+        hidden = (
+            {"key": hidden_key(record.path_digest)} if is_private and record.path_digest else {}
+        )
+        return record.to_json() | hidden
 
     def release(self, journal: Journal, waiting: Sequence[Record]) -> str | None:
         """After `publish`, let go of all but the `waiting` values, and say what those are."""

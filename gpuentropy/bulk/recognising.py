@@ -7,7 +7,7 @@ from operator import attrgetter
 from os.path import isdir, isfile, lexists
 from typing import NamedTuple
 
-from .names import Keys, unspelled
+from .names import Keys, hidden_key, unspelled
 from .records import Fingerprint, Record
 from .sources import Source, fingerprint_of
 
@@ -53,7 +53,7 @@ class Recogniser:
             if record.path_digest in by_digest:
                 record.key = by_digest[record.path_digest]
             elif not (files_moved_too and lexists(keys.path(record.key))):
-                record.key = f"<{record.path_digest}>"  # its old key may now lead to another file
+                record.key = hidden_key(record.path_digest)  # the old one may lead to another file
 
     def unchanged(self, records: Sequence[Record], sources: Sequence[Source]) -> Pairs:
         """The files that still have their fingerprints. The other records' keys are respelled."""

@@ -57,7 +57,7 @@ class Request:
         samples = self.windowing.window
         self.check_length(samples if isinstance(samples, int) else LONG_ENOUGH)
         self.columns = column_names(self.features)
-        if taken := set(KEYS) & set(self.columns):
+        if taken := set(KEYS) & set(self.columns) - {"recording"}:  # few tables have that one
             raise ValueError(f"every table has a column {taken.pop()!r}; choose another label")
         self.refuses_gaps = any(each.settings["nan_policy"] == "raise" for each in self.features)
 

@@ -28,6 +28,8 @@ class Layout:
         tracks = [track for record in records for track in record.tracks]
         self.timed = any(track.is_timed for track in tracks)
         self.has_ids = any(track.recording is not None for track in tracks)
+        if self.has_ids and "recording" in self.columns:
+            raise ValueError("this table has a column 'recording' of ids; choose another label")
         shown = {"time": self.timed, "recording": self.has_ids}
         self.keys_shown = {key: kind for key, kind in KEYS.items() if shown.get(key, True)}
         self.names = [*self.keys_shown, *self.columns]
