@@ -160,7 +160,7 @@ def test_a_pause_may_be_ignored_but_is_never_unnoticed(capsys):
 def test_time_is_the_clock_s_and_jitter_is_no_pause(seconds):
     table = extract(source=pd.DataFrame({"t_s": seconds, "x": X}))
     assert list(table.start) == list(ROW[:-64:64])
-    assert_allclose(table.time, seconds[:-64:64], rtol=0, atol=1e-3)
+    assert_allclose(table.time, seconds[:-64:64], rtol=0, atol=1e-6)
 
 
 def test_a_clock_that_changes_its_pace_gives_no_rate():

@@ -135,6 +135,30 @@ def test_each_id_has_its_own_windows_and_time(convert, form, monkeypatch):
     assert_array_equal(table.sample_entropy, ge.sample_entropy(X[:, :80].reshape(6, 40)))
 
 
+def test_a_column_is_a_clock_in_every_recording_or_in_none():
+    frame = LONG.assign(y=np.r_[np.sort(X[0]), X[1], X[2]], t_s=TIME**1.1)[:205]
+    table = ge.extract(frame, "permutation_entropy", by="id")
+    assert list(table.channel) == ["x", "y"] * 3
+
+
+def test_dask_s_partitions_may_wait_on_disk(monkeypatch):
+    monkeypatch.setattr(spool, "KEPT_BYTES", 0)
+    monkeypatch.setattr(spool, "BLOCK_ROWS", 32)
+    source = dd.from_pandas(LONG.assign(id=pd.Categorical(IDS)), 4)
+    assert list(entropy(source, by="id").sample_entropy) == EXPECTED
+
+
+def test_very_many_ids_may_take_turns():
+    ids, seconds = np.tile(np.arange(500), 20), np.repeat(np.arange(20), 500)
+    with pytest.raises(ReadError, match="by='id'"):
+        entropy(pd.DataFrame({"t": seconds, "id": ids, "x": noise(10_000)}))
+
+
+@pytest.mark.parametrize("dtype", [">f8", np.longdouble, object, str, pd.SparseDtype(float)])
+def test_numbers_that_arrow_has_no_type_for(dtype):
+    assert list(entropy(pd.DataFrame({"x": X[0]}).astype(dtype)).sample_entropy) == EXPECTED[:1]
+
+
 def test_an_id_that_holds_several_recordings_is_refused():
     with pytest.raises(ReadError, match=r"starts again at sample 100; give by=\['id', 't_s'\]"):
         entropy(STACKED["two ids"], by="id")

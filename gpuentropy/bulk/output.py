@@ -97,7 +97,7 @@ class Output:
             raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
 
     def _shareable(self, record: Record) -> dict[str, Any]:
-        """A record as a table stores it, naming no folder outside the table's that was not typed."""
+        """A record as a table stores it, naming no outer folder that the user did not type."""
         if os.path.lexists(self.keys.path(record.key)):
             record.path_digest = self.keys.digest(record.key)
         typed = {"..", *Path(record.source).parts}

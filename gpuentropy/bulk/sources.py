@@ -83,9 +83,10 @@ def list_sources(given: Any, output: Path | None, format: str | None) -> Listing
 
 
 def _items(given: Any) -> list[Any]:
-    if "GroupBy" in type(given).__name__:
+    listed = given if isinstance(given, list | tuple) else [given]
+    if listed and "GroupBy" in type(listed[0]).__name__:
         raise ReadError(
-            "the source is a table's groups; give the table, and its ids' column as by="
+            "a table's groups are no source; give the table, and its ids' column as by="
         )
     if isinstance(given, Iterator) and not _is_from_mne(given):  # as from Path.glob
         given = list(given)

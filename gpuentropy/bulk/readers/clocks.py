@@ -33,7 +33,7 @@ class Clock:
             return None
         fs = 1 / (self.unit * self.steps.step)
         noise = fs * min(max(self.steps.precision, 2e-5), 1e-3)
-        return float(round(fs)) if abs(fs - round(fs)) < noise else float(f"{fs:.9g}")
+        return float(round(fs)) if abs(fs - round(fs)) < noise else float(f"{fs:.14g}")
 
     @property
     def counts(self) -> bool:
@@ -52,7 +52,7 @@ class Clock:
         steps = self.steps
         if not self._is_trusted(fs):
             return not (fs and steps.step and steps.breaks)
-        return bool(fs) and steps.is_straight and steps.first == steps.first_row == 0
+        return bool(fs) and steps.is_exact and steps.first == steps.first_row == 0
 
     def seconds(self, rows: np.ndarray, fs: float | None) -> np.ndarray:
         """The time of some ascending rows, unless it `is_plain`."""
@@ -60,7 +60,7 @@ class Clock:
         if not (self.unit and self._is_trusted(fs)):
             assert fs and steps.step
             return (self._shown(rows) - steps.first) / (steps.step * fs)
-        if steps.is_straight and fs:
+        if steps.is_exact and fs:
             return steps.first * self.unit + (rows - steps.first_row) / fs
         return self._shown(rows) * self.unit
 

@@ -36,26 +36,29 @@ def as_frame(source: Any) -> Any:
 
 
 def frame_entries(frame: Any, options: ReadOptions, resources: ExitStack) -> list[Entry]:
-    table, headings = Spool(resources), list[Heading]()
-    for part_headings, columns in _parts(frame):
-        headings = headings or part_headings
-        for place, column in enumerate(columns):
-            kind = table.schema.types[place] if table.length else None
-            if is_text(column.type) and (
-                kind == pa.float64()
-                or (kind is None and _are_numbers(column, headings[place], options))
-            ):
-                columns[place] = _as_numbers(column, headings[place])
-            elif kind is not None:
-                columns[place] = column.cast(kind)
+    table, is_dask = Spool(resources), is_a(frame, "dask.dataframe", "DataFrame")
+    headings: list[Heading] = []
+    spelled: list[int] = []  # the columns that hold numbers as text
+    for found, columns in _parts(frame):
+        if not columns or not len(columns[0]):
+            continue
+        if not headings:
+            headings, ids = found, options.by or ()  # which stay text
+            spelled = [
+                c for c, x in enumerate(columns) if found[c].name not in ids and _are_numbers(x)
+            ]
+        for c in spelled:
+            columns[c] = _as_numbers(columns[c], headings[c])
+        for heading, column in zip(headings, columns, strict=True):
+            heading.may_have_nulls = is_dask or column.null_count > 0
+        if is_dask:  # its partitions each have their own categories
+            columns = [
+                x.cast(pa.string()) if pa.types.is_dictionary(x.type) else x for x in columns
+            ]
         block = pa.table(columns, list(map(str, range(len(columns)))))
-        if len(block):
-            table.add(block)
+        table.add(block.cast(table.schema) if table.length else block)
     if not table.length:
         raise ValueError("it has no rows")
-    if not is_a(frame, "dask.dataframe", "DataFrame"):
-        for heading, column in zip(headings, block.columns, strict=True):
-            heading.may_have_nulls = column.null_count > 0
     return table_entries(table, headings, options, resources)
 
 
@@ -87,10 +90,12 @@ def _pandas_columns(frame: Any) -> tuple[list[Heading], list[pa.ChunkedArray]]:
 def _from_pandas(column: Any, heading: Heading) -> list[pa.Array] | pa.ChunkedArray:
     if is_a(column.dtype, "pandas", "SparseDtype"):
         column = np.asarray(column)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        native = column.dtype.newbyteorder("=")  # Arrow has no other order, and no long double
+        column = np.asarray(column, native if native.itemsize <= 8 else float)
+        return [pa.array(column)]
     try:
-        found = pa.array(
-            column, from_pandas=not isinstance(column.dtype, np.dtype) or column.dtype.kind != "f"
-        )
+        found = pa.array(column, from_pandas=True)
     except pa.ArrowException:
         if column.dtype.kind != "O":
             heading.left_out = describe_type(column.dtype)
@@ -99,19 +104,14 @@ def _from_pandas(column: Any, heading: Heading) -> list[pa.Array] | pa.ChunkedAr
     return found if isinstance(found, pa.ChunkedArray) else [found]
 
 
-def _are_numbers(column: pa.ChunkedArray, heading: Heading, options: ReadOptions) -> bool:
-    """One stray word makes a library keep a whole column of numbers as text. Ids stay text."""
-    cells = [cell.strip() for cell in plain(column).drop_null()[:EXAMPLES].to_pylist() if cell]
-    return heading.name not in (options.by or ()) and 2 * sum(
-        map(bool, map(NUMERAL.fullmatch, cells))
-    ) > len(cells)
+def _are_numbers(column: pa.ChunkedArray) -> bool:
+    """One stray word makes a library keep a whole column of numbers as text."""
+    cells = plain(column).drop_null()[:EXAMPLES].to_pylist() if is_text(column.type) else []
+    return sum(1 if NUMERAL.fullmatch(cell.strip()) else -1 for cell in cells if cell) > 0
 
 
 def _as_numbers(column: pa.ChunkedArray, heading: Heading) -> pa.Array:
     values, bad = numbers(plain(column), ".")
-    if len(bad):
-        heading.fault = (
-            heading.fault
-            or f"{column[bad[0]].as_py()!r} in column {heading.name!r} is not a number"
-        )
+    if len(bad) and not heading.fault:
+        heading.fault = f"{column[bad[0]].as_py()!r} in column {heading.name!r} is not a number"
     return values

@@ -102,13 +102,8 @@ class Foreign:
 
     def __init__(self, array: Any) -> None:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
-        first = (
-            None
-            if library(array) == "dask.array"
-            else on_host(array[(slice(0, 1),) * len(self.shape)])
-        )
-        if first is not None:  # netCDF declares integers, and gives scaled floats
-            self.dtype = _unmasked(first).dtype
+        if library(array) != "dask.array":  # netCDF declares integers, and gives scaled floats
+            self.dtype = self[(slice(0, 1),) * len(self.shape)].dtype
         elif array.dtype.kind in "biu":
             self.dtype = working_dtype(array)  # any block may turn out masked, and need NaN
 

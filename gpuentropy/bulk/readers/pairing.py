@@ -1,6 +1,7 @@
 """Leaving out a source's clocks and counters, and handing each signal the one that times it."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,6 +32,22 @@ def mark_clocks(entries: Sequence[Entry], clocks: Sequence[Clock], *, in_order: 
             fs = entry.channel.fs or own.fs
             length, dtype = _length(entry, own), entry.channel.dtype
             entry.channel = Channel(entry.name, length, dtype, fs, entry.recording, own)
+
+
+def mark_shared_clocks(parts: Sequence[Sequence[Entry]], clocks: Sequence[Sequence[Clock]]) -> None:
+    """For the recordings of one table, where a column is a clock in all of them or in none.
+
+    A signal may rise throughout one recording, and a clock may be too short to show in another.
+    """
+    votes = Counter[int]()  # rows, by column
+    for clock in (clock for found in clocks for clock in found if clock.counts):
+        votes[clock.entry.column] += clock.entry.length
+    rows = sum(max((entry.length for entry in part), default=0) for part in parts)
+    for part, found in zip(parts, clocks, strict=True):
+        mark_clocks(part, [c for c in found if 2 * votes[c.entry.column] > rows], in_order=True)
+    reasons = {e.column: e.left_out for part in parts for e in part if e.length and e.left_out}
+    for entry in (entry for part in parts for entry in part if entry.length):
+        entry.left_out = entry.left_out or reasons.get(entry.column)
 
 
 def _without_signals(entries: Sequence[Entry], clocks: list[Clock]) -> list[Clock]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from .arrow import Table, numpy_type, pieces, plain, to_numpy
 from .choice import select
-from .contents import Entry, series
+from .contents import Entry, Reader, series
 from .options import ReadOptions
 from .spool import Shelf, scratch_file
 from .stacked import SHORTEST
@@ -29,53 +29,43 @@ def split_by_ids(
     resources: ExitStack,
 ) -> list[list[Entry]]:
     """The entries of each id, in order of first rows. A clock's id is the count of its restarts."""
-    kept = [entry for entry in entries if entry.reader and entry not in set(ids) - set(restarts)]
+    dropped = set(ids) - set(restarts)
+    kept = [entry for entry in entries if entry.reader and entry not in dropped]
     rows = max(CELLS_AT_ONCE // max(len(kept), 1), 1)
-    names: dict[tuple[str, ...], int] = {}
+    known: dict[tuple[str, ...], int] = {}
     lengths = np.zeros(0, int)
-    for _, codes in _coded(table, ids, restarts, names, rows):
-        lengths = np.pad(lengths, (0, len(names) - len(lengths))) + np.bincount(
-            codes, minlength=len(names)
-        )
+    for _, codes in _coded(table, ids, restarts, known, rows):
+        counts = np.bincount(codes, minlength=len(known))
+        lengths = np.pad(lengths, (0, len(known) - len(lengths))) + counts
     origins = lengths.cumsum() - lengths
 
-    file, free = scratch_file(resources), origins.copy()
-    shelves = {
-        e.column: Shelf(file, e.channel.dtype if e.channel else np.dtype(float), table.length)
-        for e in kept
-    }
-    for start, codes in _coded(table, ids, restarts, names, rows) if kept else ():
+    file, free, shelves = scratch_file(resources), origins.copy(), {}
+    for entry in kept:
+        dtype = entry.channel.dtype if entry.channel else np.dtype(float)
+        shelves[entry.column] = Shelf(file, dtype, table.length)
+    for start, codes in _coded(table, ids, restarts, known, rows) if kept else ():
         assert kept[0].reader is not None
         order = codes.argsort(kind="stable")
         present, counts = np.unique(codes, return_counts=True)
         columns = kept[0].reader(list(shelves), start, start + len(codes))
         for shelf, values in zip(shelves.values(), columns, strict=True):
-            for code, part in zip(
-                present, np.split(values[order], counts.cumsum()[:-1]), strict=True
-            ):
-                shelf.write(int(free[code]), part)
+            runs = np.split(values[order], counts.cumsum()[:-1])
+            for place, run in zip(free[present].tolist(), runs, strict=True):
+                shelf.write(place, run)
         free[present] += counts
 
-    parts = []
-    for name, origin, length in zip(
-        _joined(list(names)), origins.tolist(), lengths.tolist(), strict=True
-    ):
-        read = partial(_read, shelves, dict.fromkeys(shelves, origin))
-        parts.append(
-            [
-                replace(
-                    e,
-                    reader=read,
-                    recording=name,
-                    times=e.times and length,
-                    channel=e.channel and replace(e.channel, length=length, recording=name),
-                )
-                if e.column in shelves
-                else Entry(e.name, left_out="id" if e in ids else e.left_out, recording=name)
-                for e in entries
-            ]
-        )
-    return parts
+    def entry_of(entry: Entry, name: str, length: int, read: Reader) -> Entry:
+        if entry.column not in shelves:
+            return Entry(
+                entry.name, left_out="id" if entry in ids else entry.left_out, recording=name
+            )
+        channel = entry.channel and replace(entry.channel, length=length, recording=name)
+        times = entry.times and length
+        return replace(entry, channel=channel, reader=read, recording=name, times=times)
+
+    readers = (partial(_read, shelves, dict.fromkeys(shelves, at)) for at in origins.tolist())
+    recordings = zip(_joined(list(known)), lengths.tolist(), readers, strict=True)
+    return [[entry_of(entry, *each) for entry in entries] for each in recordings]
 
 
 def columns_of_series(table: Table, entries: Sequence[Entry], options: ReadOptions) -> list[Entry]:
@@ -110,9 +100,9 @@ def split_by_rows(
             (cells,) = table.read([column], start, min(start + rows, table.length))
             for chunk in cells.chunks:
                 shelf.write(ends[-1], to_numpy(pa.chunked_array([chunk.flatten()]), shelf.dtype))
-                ends += (
-                    ends[-1] + np.cumsum(chunk.value_lengths().fill_null(0), dtype=int)
-                ).tolist()
+                lengths = chunk.value_lengths().fill_null(0)
+                ends += (ends[-1] + np.cumsum(lengths, dtype=int)).tolist()
+            # The pieces grow until they hold about CELLS_AT_ONCE samples.
             rows = max(min(2 * rows, CELLS_AT_ONCE * rows // max(ends[-1] - ends[start], 1)), 1)
         origins[column] = ends
 
@@ -127,22 +117,13 @@ def split_by_rows(
                 "or leave it out to number the rows"
             )
 
-    def entry_of(entry: Entry, row: int, read: partial) -> Entry:
-        if entry.column not in shelves:
-            return Entry(
-                entry.name,
-                left_out="id" if entry in ids else "one value a recording",
-                recording=names[row],
-            )
-        start, stop = origins[entry.column][row : row + 2]
-        return series(
-            entry.name,
-            stop - start,
-            shelves[entry.column].dtype,
-            read,
-            entry.column,
-            recording=names[row],
-        )
+    def entry_of(entry: Entry, row: int, read: Reader) -> Entry:
+        name, column = names[row], entry.column
+        if column not in shelves:
+            reason = "id" if entry in ids else "one value a recording"
+            return Entry(entry.name, left_out=reason, recording=name)
+        length = origins[column][row + 1] - origins[column][row]
+        return series(entry.name, length, shelves[column].dtype, read, column, recording=name)
 
     readers = (
         partial(_read, shelves, {c: ends[row] for c, ends in origins.items()})

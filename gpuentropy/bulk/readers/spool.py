@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 KEPT_BYTES = 1 << 25  # in memory
+BLOCK_ROWS = 1 << 16  # at most, on disk, where a block is read whole
 
 
 def scratch_file(resources: ExitStack) -> IO[bytes]:
@@ -30,13 +31,16 @@ class Spool:
 
     def add(self, block: pa.Table) -> None:
         self.schema = block.schema
-        self._starts.append(self.length)
-        self.length += len(block)
         self._bytes += block.get_total_buffer_size()
-        if len(self._blocks) == 0 or self._bytes <= KEPT_BYTES:
-            self._blocks.append(block)
-        else:
-            self._blocks.append([self._write(block.select([c])) for c in range(block.num_columns)])
+        is_kept = not self._blocks or self._bytes <= KEPT_BYTES
+        rows = max(len(block), 1) if is_kept else BLOCK_ROWS
+        for start in range(0, max(len(block), 1), rows):
+            part, columns = block.slice(start, rows), range(block.num_columns)
+            self._starts.append(self.length + start)
+            self._blocks.append(
+                part if is_kept else [self._write(part.select([c])) for c in columns]
+            )
+        self.length += len(block)
 
     def read(self, columns: Sequence[int], start: int, stop: int) -> list[pa.ChunkedArray]:
         if len(self._blocks) == 1 and isinstance(only := self._blocks[0], pa.Table):  # for speed

@@ -10,6 +10,7 @@ from .clocks import PROBE_ROWS, Clock
 from .contents import Entry
 
 SHORTEST = 13  # rows of a recording; shorter runs are the parts of a clock, as a year's months are
+MOST_PROBE_ROWS = 1 << 18
 OR_JOIN = "or by=False (--no-by) if it is one recording"
 
 Runs = dict[int, object]  # from each row where a column's label changes to its new label
@@ -26,7 +27,9 @@ def refuse_stacked(
             labels[entry] = _codes(*table.read([entry.column], 0, min(PROBE_ROWS, table.length)))
         elif entry in heads and entry not in timed and _are_whole(heads[entry]):
             labels[entry] = heads[entry]
-    if ids := _taking_turns(labels, heads, clocks) or _in_blocks(table, entries, labels, clocks):
+    if ids := _taking_turns(table, list(labels), clocks) or _in_blocks(
+        table, entries, labels, clocks
+    ):
         raise ValueError(
             f"it seems to hold a recording for each {' and '.join(repr(e.name) for e in ids)}; "
             f"give {_by([entry.name for entry in ids])} for rows of each, {OR_JOIN}"
@@ -83,20 +86,23 @@ def _codes(cells: pa.ChunkedArray) -> np.ndarray:
     return plain(cells).dictionary_encode(null_encoding="encode").indices.to_numpy()
 
 
-def _taking_turns(
-    labels: dict[Entry, np.ndarray], heads: dict[Entry, np.ndarray], clocks: Sequence[Clock]
-) -> list[Entry]:
+def _taking_turns(table: Table, labels: Sequence[Entry], clocks: Sequence[Clock]) -> list[Entry]:
     """The column whose labels each have a row at one time, before the next time comes."""
     for clock in clocks if labels else ():
-        shown, rows_a_time = heads[clock.entry], clock.entry.length / (clock.steps.ticks + 1)
-        if not (clock.steps.never_falls and 1.5 < rows_a_time <= len(shown) / 3):
+        rows_a_time = table.length / (clock.steps.ticks + 1)
+        if not (
+            clock.steps.never_falls and rows_a_time > 1.5 and clock.steps.ticks >= SHORTEST - 1
+        ):
             continue
+        rows = min(max(PROBE_ROWS, round(3 * rows_a_time)), table.length, MOST_PROBE_ROWS)
+        shown = clock.entry.read(0, rows)
         counts_frames = not clock.unit and rows_a_time < SHORTEST and np.diff(shown).max() == 1
-        for entry, codes in labels.items():
-            once_each = len(set(zip(shown, codes, strict=True))) == len(shown)
+        for entry in labels:
+            codes = _codes(*table.read([entry.column], 0, rows))
+            takes_turns = codes.max() + 1 < min(1.5 * rows_a_time, rows / 2)
             if (
-                once_each
-                and len(set(codes)) < 1.5 * rows_a_time
+                takes_turns
+                and len(set(zip(shown, codes, strict=True))) == rows
                 and not (counts_frames and entry.channel)
             ):
                 return [entry]

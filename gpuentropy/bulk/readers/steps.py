@@ -32,6 +32,11 @@ class Steps:
     counts_round: bool = False  # it rises in equal steps, and falls only to start again
     has_one_top: bool = False  # from which it always starts again
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether its values follow from its step, so that they need not be read."""
+        return self.is_straight and self.precision * self.end < 1e-4
+
 
 def could_count(values: np.ndarray) -> bool:
     """Whether the beginning of a column leaves open that it is a clock. Most signals end here."""

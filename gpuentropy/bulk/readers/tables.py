@@ -15,7 +15,7 @@ from .contents import Entry, series, times
 from .dates import DATE, DAY, Converter, converter
 from .matrices import array_entries, refuse_absent_axis
 from .options import ReadOptions
-from .pairing import mark_clocks
+from .pairing import mark_shared_clocks
 from .splitting import columns_of_series, split_by_ids, split_by_rows
 from .stacked import is_divider, refuse_restarts, refuse_stacked
 
@@ -51,13 +51,14 @@ def table_entries(
         parts = split_by_ids(table, entries, ids, restarts, resources)
     else:
         parts = [entries]
+    clocks = []
     for part in parts:
-        clocks = find_clocks(heads := heads_of(part))
+        clocks.append(find_clocks(heads := heads_of(part)))
         if part is entries and options.by is None and table.length:
-            refuse_stacked(table, entries, heads, clocks)
+            refuse_stacked(table, entries, heads, clocks[-1])
         elif options.by and not listed:
-            refuse_restarts(part, clocks, options.by)
-        mark_clocks(part, clocks, in_order=True)
+            refuse_restarts(part, clocks[-1], options.by)
+    mark_shared_clocks(parts, clocks)
     return [entry for part in parts for entry in part]
 
 
