@@ -84,6 +84,13 @@ def test_dates_and_times_give_the_rate_across_midnight(spelling, step):
         extract(source=source)  # with no warning of a pause
 
 
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_the_first_of_each_month_is_not_twelve_days_of_january(spelling):
+    dates = pd.date_range("1940", periods=1000, freq="MS")
+    table = extract(source=saved({"when": dates.strftime(spelling), "x": X}))
+    assert_allclose(table.time, (dates - dates[0]).total_seconds()[:-64:64])
+
+
 def test_the_date_and_the_time_may_be_apart():
     dates = pd.date_range("2024-02-01 23:59:00", periods=1000, freq="1s")
     assert rates(saved({"date": dates.date, "time": dates.time, "x": X})) == {"x": 1}

@@ -292,6 +292,7 @@ GAP = np.insert(A, 48, NAN)
         ),
         ("a,b,c\nERR,1,\n" + body(A, B, B), "line 2.*mixes", {"missing": "ERR"}, [NAN, *A]),
         (with_line(ONE, "about 1.5", 2), "line 2.*mixes", {"missing": "about 1.5"}, [NAN, *A]),
+        ("rr\nabout 810\n795\n802\n", "line 2.*mixes", {"missing": "about 810"}, [NAN, 795, 802]),
         ("<0.1\n" + body(A), "line 1.*mixes", {"missing": "<0.1"}, [NAN, *A]),
         (TWO + "Average,0.2\n", "line 122: 'Average'", {"skip_footer": 1}, A),
         (TWO + "1,2,3\nChecked\n\n", "line 122 has 3 cells.*skip_footer=2", {"skip_footer": 2}, A),

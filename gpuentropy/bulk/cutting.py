@@ -81,10 +81,9 @@ def _plan(source: Source, recording: Recording, request: Request) -> Record:
     alike: dict[tuple, Track] = {}  # so that a clock is read once for all its channels
     for channel in recording.channels:
         shape = channel.clock, channel.length, channel.fs
-        track = alike.get(shape) or alike.setdefault(
-            shape, request.windowing.track(channel, splits)
-        )
-        track = track._replace(channel=channel.name, recording=channel.recording)
+        if shape not in alike:
+            alike[shape] = request.windowing.track(channel, splits)
+        track = alike[shape]._replace(channel=channel.name, recording=channel.recording)
         if track.rows and track.window > MOST_SAMPLES:
             raise ValueError(f"channel {channel.name!r} is too long to take whole; give a window")
         if fault := _too_short(channel, track, request):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .records import Block, Record
+from .records import Block, Record, Track
 
 KEYS = {
     "source": pa.string(),
@@ -52,11 +52,14 @@ class Layout:
         window = np.arange(sum(counts)) + on_each_row([each.first for each in blocks] - rows_above)
         start = window * on_each_row([track.hop for track in tracks])
         time = start / on_each_row([track.fs or np.nan for track in tracks])
+        timed: dict[int, tuple[Track, list[np.ndarray]]] = {}  # all the rows of a timing at once
         for track, first, count in zip(tracks, rows_above.tolist(), counts, strict=True):
             if track.timing:
-                rows = slice(first, first + count)
-                start[rows] = track.starts(window[rows])
-                time[rows] = track.times(start[rows])
+                timed.setdefault(id(track.timing), (track, []))[1].append(first + np.arange(count))
+        for track, places in timed.values():
+            rows = np.concatenate(places)
+            start[rows] = track.starts(window[rows])
+            time[rows] = track.times(start[rows])
         texts = [
             [block.record.source for block in blocks],
             *([[track.recording or "" for track in tracks]] if self.has_ids else []),

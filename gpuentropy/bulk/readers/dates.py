@@ -32,15 +32,15 @@ def converter(first_cell: str, examples: Callable[[], pa.ChunkedArray]) -> tuple
     cells = examples()
 
     def disorder(day_first: bool) -> tuple[int, float]:
-        """Of 01/02 and 02/01, the right reading leaves no date invalid and no month's gap."""
+        """Of 01/02 and 02/01, the right reading leaves no date invalid, and the evenest steps."""
         seconds = _from_parts(cells, day_first)
-        return int(np.isnan(seconds).sum()), float(np.nansum(abs(np.diff(seconds))))
+        return int(np.isnan(seconds).sum()), float(np.nansum(np.diff(seconds) ** 2))
 
     day_first = min((False, True), key=disorder)
     origin = _from_parts(first, day_first)[0]
     parts = re.match(_PARTS, first_cell.strip())
     period = 0 if not parts or parts["date"] else 3600 if _lacks_hours(parts) else DAY
-    return lambda cells: _from_parts(cells, day_first) - origin, period
+    return lambda cells: _by_the_minute(cells, day_first) - origin, period
 
 
 def _lacks_hours(parts: re.Match[str]) -> bool:
@@ -53,6 +53,20 @@ def _from_iso(cells: pa.ChunkedArray, kind: pa.DataType, origin: int) -> np.ndar
     except pa.ArrowInvalid:  # some cell is empty or a word
         return _from_parts(cells, day_first=False) - origin / 1e9
     return (instants - np.datetime64(origin, "ns")) / np.timedelta64(1, "s")
+
+
+def _by_the_minute(cells: pa.ChunkedArray, day_first: bool) -> np.ndarray:
+    """Many rows share their minute, so where the seconds come last each minute is parsed once."""
+    import pyarrow.compute as pc
+
+    halves = pc.split_pattern(cells.cast(pa.string()), ":", max_splits=1, reverse=True)
+    with suppress(pa.ArrowInvalid):
+        seconds = pc.replace_substring(pc.list_element(halves, 1), ",", ".").cast(pa.float64())
+        minutes = pc.list_element(halves, 0).combine_chunks().dictionary_encode()
+        if not cells.null_count and all(x.count(":") == 1 for x in minutes.dictionary.to_pylist()):
+            starts = _from_parts(pa.chunked_array([minutes.dictionary]), day_first)
+            return starts[minutes.indices.to_numpy()] + seconds.to_numpy()
+    return _from_parts(cells, day_first)
 
 
 def _from_parts(cells: pa.ChunkedArray, day_first: bool) -> np.ndarray:

@@ -40,9 +40,11 @@ def read_top(lines: Iterator[Line], layout: Layout, options: ReadOptions) -> Top
 
     last = next((line for line in reversed(above) if not line.is_comment), None)
     headers = _headers(above, row, layout)
-    if last and _is_mixed(last, layout):  # a row with no time is no sample, as in `time,400,450`
+    # Below a name, `about 810` above `795` is a spoiled sample rather than another name.
+    is_spoiled = len(headers) > 1 and re.fullmatch(rf"\w+ \d{{{len(row.text)}}}", headers[-1].text)
+    if last and (_is_mixed(last, layout) or is_spoiled):
         are_names = options.header or count_from(1, [last.cells[c] for c in last.values], least=2)
-        if not (last.lacks_time or (are_names and not headers)):
+        if not (last.lacks_time or (are_names and not headers)):  # with no time it is no sample
             raise ValueError(
                 f"{last} mixes text and numbers; if it is samples, name what stands for a missing "
                 "one with missing= (--missing), "
