@@ -14,6 +14,8 @@ from ..options import ReadOptions
 from .layout import Layout, Line
 from .lines import SPACES, is_comment, leaves_quote_open, numbered, single_spaced
 
+_PLAIN = re.compile(r"[+-]?\d+\.?\d*([eE][+-]?\d+)?")
+
 
 class Parser:
     """It notes the first of each kind of trouble, since the remedy depends on the whole file."""
@@ -22,6 +24,7 @@ class Parser:
         self.layout, self.options = layout, options
         self._numeric = layout.columns_of("numbers", "empty")
         self._is_double_spaced = bool(re.match(r"\n?(.+\n\n){4}", top))
+        self._gaps = [float(each) for each in options.missing if _PLAIN.fullmatch(each)]
         self.misfit: tuple[int, str] | None = None  # a line that is no row, and why
         self.empty_line: int | None = None  # one that could be a row of missing samples
         self.faults: dict[int, tuple[int, str]] = {}  # by column, a cell that is no number
@@ -36,12 +39,8 @@ class Parser:
             rows = self._tidied(text, line, line + count - 1 if is_last else 0)
             text = "".join(rows.values())
             table = self._with_numbers(text) or self._converted(text, list(rows))
-        # `missing=-999` stands for -999.00 too.
-        gaps = [
-            float(x) for x in self.options.missing if re.fullmatch(r"[+-]?\d+\.?\d*(e.?\d+)?", x)
-        ]
         for column in self._numeric:
-            if gaps:
+            if gaps := self._gaps:  # `missing=-999` stands for -999.00 too
                 x = table.column(column).to_numpy()
                 table = table.set_column(column, str(column), pa.array(x, mask=np.isin(x, gaps)))
             self.filled[column] += len(table) - table.column(column).null_count
@@ -97,17 +96,15 @@ class Parser:
         """It may have too many or too few cells, if it is clear which are the empty ones."""
         layout, count, width = self.layout, len(row.cells), len(self.layout.kinds)
         if row.is_empty:  # it could be missing samples only if it has their separators
-            could_be = max(count, 1) == layout.width and not (
-                self._is_double_spaced and not row.text
-            )
+            is_spacing = self._is_double_spaced and not row.text
+            could_be = max(count, 1) == layout.width and not is_spacing
             self.empty_line = self.empty_line or (row.number if could_be else None)
             return could_be and self.options.empty_rows == "missing"
         is_short = "numbers" in layout.kinds[count:] and (is_last or not layout.is_named)
+        is_words = row.is_remark or not (row.values or any(row.cells[1:]) or row.fits)
         if leaves_quote_open(row.text):
             cause = "opens a quote that is never closed"
-        elif count != width and (
-            row.is_remark or not (row.values or any(row.cells[1:]) or row.fits)
-        ):
+        elif count != width and is_words:
             cause = "is text among the samples"
         elif self.options.ragged or not (is_short or any(row.cells[width:])):
             return True
@@ -120,11 +117,8 @@ class Parser:
 
     def _converted(self, text: str, lines: Sequence[int]) -> pa.Table:
         """The rows, whichever country spelled their numbers."""
-        table, layout, stated = (
-            self._read(text, pa.string()),
-            self.layout,
-            bool(self.options.decimal),
-        )
+        table = self._read(text, pa.string())
+        layout, stated = self.layout, bool(self.options.decimal)
         columns = [column.combine_chunks() for column in table.columns]
         if layout.decimal is None:
             cells = (list(map(str.strip, columns[c].unique().to_pylist())) for c in self._numeric)

@@ -57,13 +57,8 @@ def read_top(lines: Iterator[Line], layout: Layout, options: ReadOptions) -> Top
     elif _is_names(row, lines, headers, layout, options):
         return Top(row.next_number, row.cells)
     if not headers:
-        if (
-            last
-            and layout.separator == ","
-            and 1 < len(last.cells) < layout.width
-            and "." not in row.text
-            and not last.values
-        ):
+        may_be_split = layout.separator == "," and "." not in row.text  # at its decimal commas
+        if may_be_split and last and not last.values and 1 < len(last.cells) < layout.width:
             raise ValueError(
                 f"line {last.number} has {len(last.cells)} names, but the rows have {layout.width} "
                 "cells; numbers with commas need quotes or another separator, and if that line "
@@ -95,12 +90,9 @@ def _divide(lines: Iterator[Line], layout: Layout) -> tuple[list[Line], Line]:
     row = full = seen[-1]
     for line in reversed(seen):  # the first rows may lack samples, or their time
         is_title = "dates" in layout.kinds and ":" in full.text and ":" not in line.text
-        is_measured = (
-            line.has_numbers and not line.words and re.search(r"\d[.,]\d", " ".join(line.cells))
-        )
-        if (line.fits and not is_title) or (
-            is_measured and line.lacks_time and len(line.cells) == layout.width
-        ):
+        is_numbers = line.has_numbers and not line.words and len(line.cells) == layout.width
+        has_fraction = any(re.search(r"\d[.,]\d", cell) for cell in line.cells)  # unlike `,1,2`
+        if (line.fits and not is_title) or (line.lacks_time and is_numbers and has_fraction):
             row = line
         elif not (line.is_empty or line.is_comment):
             break
@@ -127,17 +119,16 @@ def _headers(above: Sequence[Line], row: Line, layout: Layout) -> list[Line]:
         names = _names(line, row, layout)
         if len(names) <= numeric[-1] or (layout.separator == SPACES and len(names) != layout.width):
             return False
-        is_apart = line.is_comment or (line is above[-1] and line.next_number < row.number)
-        is_title = (
-            is_apart and _SENTENCE.search(names[0])
-            if layout.width == 1
-            else numeric[-1] and not any(names[1:])
-        )
+        if layout.width == 1:  # one name may be several words, so it takes a gap to tell a title
+            is_apart = line.is_comment or (line is above[-1] and line.next_number < row.number)
+            is_title = is_apart and bool(_SENTENCE.search(names[0]))
+        else:
+            is_title = numeric[-1] > 0 and not any(names[1:])
         ours = [names[column] for column in numeric]
-        are_numbers = line.lacks_time and count_from(1, ours[1:], least=2)  # of the channels
-        has_numbers = (any(map(NUMERAL.fullmatch, ours)) and not are_numbers) or (
-            _is_mixed(line, layout) and not line.lacks_time
-        )
+        if line.lacks_time:  # then it may number its channels, as in `time,1,2`
+            has_numbers = any(map(NUMERAL.fullmatch, ours)) and not count_from(1, ours[1:], least=2)
+        else:
+            has_numbers = any(map(NUMERAL.fullmatch, ours)) or _is_mixed(line, layout)
         return any(ours) and not (is_title or line.is_setting or has_numbers)
 
     found = [line for line in above if not line.is_comment and could_be_names(line)]
@@ -150,9 +141,8 @@ def _headers(above: Sequence[Line], row: Line, layout: Layout) -> list[Line]:
 def _are_units(cells: Sequence[str]) -> bool:
     """Units are short or in brackets, and are not merely letters as `x,y` and `A,B,C` are."""
     letters = "".join(cells)
-    are_letters = (letters.isalpha() and letters.islower()) or (
-        len(letters) > 1 and letters in ascii_uppercase
-    )
+    are_small = letters.isalpha() and letters.islower()
+    are_letters = are_small or (len(letters) > 1 and letters in ascii_uppercase)
     return bool(seconds_in_unit(cells[0])) or (all(map(_UNIT.fullmatch, cells)) and not are_letters)
 
 
@@ -168,11 +158,12 @@ def _is_names(
     has_names = bool(headers) and not headers[-1].is_comment
     several = count_from(0, row.cells, least=3) or count_from(1, row.cells, least=3)
     counts = several or (count_from(0, row.cells) and not has_names)
-    if options.header or (not row.cells[0] and count_from(0, row.cells[1:]) and not has_names):
-        return not headers or counts or not (options.header or row.cells[0])
-    if not all(map(INTEGER.fullmatch, row.cells)) or (
-        has_names and (options.skip_rows is not None or not several)
-    ):
+    if options.header:
+        return counts or not headers
+    if not row.cells[0]:  # as above pandas' index
+        return count_from(0, row.cells[1:]) and not has_names
+    may_be_names = not has_names or (several and options.skip_rows is None)
+    if not (may_be_names and all(map(INTEGER.fullmatch, row.cells))):
         return False
     rows = [line.cells for line in islice(below, ROWS_COMPARED) if line.fits]
     fractional = [
@@ -184,11 +175,9 @@ def _is_names(
         return True
     stands_out = len(rows) == ROWS_COMPARED and all(fractional) and any(map(int, row.cells))
     if several or (counts and any(fractional)) or (stands_out and not layout.clocks):
-        option = (
-            f"skip_rows={headers[0].number - 1} (--skip-rows)"
-            if has_names
-            else "header=False (--no-header)"
-        )
+        option = "header=False (--no-header)"
+        if has_names:  # which that would throw away
+            option = f"skip_rows={headers[0].number - 1} (--skip-rows)"
         raise ValueError(
             f"{row} could be column names or samples; give header=True (--header) for names "
             f"or {option} for samples"
