@@ -18,7 +18,7 @@ from extracting import (
 )
 from signals import noise
 
-from gpuentropy.bulk.readers import ReadError, Recording
+from gpuentropy.bulk.readers import ReadError, Recording, variables
 
 pytestmark = pytest.mark.parametrize("out", [Path("out.csv"), Path("out.parquet")], ids=str)
 
@@ -150,6 +150,56 @@ def test_a_moved_table_still_knows_its_changed_files(out, data, absolute):
     extract(out, data / "b.npy", update=True)
     save_recordings(data, "d", samples=704)
     assert brought_up_to_date(out, data.resolve() if absolute else data) == 22
+
+
+def test_a_table_does_not_give_away_the_folders_above_it(out, tmp_path):
+    extract(out)
+    interrupt("out.stopped.csv")
+    stored = [path.read_bytes() for path in Path().glob("out.*")]
+    assert sum(b"data/b.npy" in each for each in stored) >= 2
+    assert not any(tmp_path.name.encode() in each for each in stored)
+
+
+def test_a_table_elsewhere_does_not_give_away_the_way_to_its_files(out, monkeypatch):
+    out = out.resolve().parent / "data" / out
+    Path("secret").mkdir()
+    monkeypatch.chdir("secret")
+    data = save_recordings(Path("data"), "bd")
+    extract(out)
+    assert not any(b"secret" in path.read_bytes() for path in out.parent.glob("out.*"))
+    save_recordings(data, "d", samples=704)
+    shutil.copy2(data / "b.npy", data / "c.npy")
+    assert brought_up_to_date(out) == 22 + 20
+
+
+def test_a_file_that_is_now_read_differently_starts_again(out, monkeypatch):
+    np.savez("x.npz", ramp=np.arange(640.0), x=noise(640))
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr(variables, "mark_clocks", lambda *_, **__: None)
+        interrupt(out, source="x.npz")
+    assert brought_up_to_date(out, "x.npz") == 10
+
+
+def test_a_moved_table_knows_a_changed_file_from_any_folder(out, data, monkeypatch):
+    out, data = move_table(extract(out), "moved").resolve(), data.resolve()
+    monkeypatch.chdir("moved")
+    extract(out, data / "b.npy", update=True)
+    save_recordings(data, "d", samples=704)
+    assert brought_up_to_date(out, data) == 22
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_moved_table_takes_no_other_file_for_one_that_stayed_behind(out, monkeypatch, inside):
+    before = read_table(extract(out))
+    out = move_table(out, "moved").resolve()
+    other = save_recordings(Path("moved/data"), "b", samples=704)
+    if inside:
+        monkeypatch.chdir("moved")
+        with pytest.raises(ValueError, match="another file of that name"):
+            extract(out, update=True)
+        other = Path("data").resolve()
+    extract(out, other, update=True)
+    assert_same(read_table(out), pd.concat([before, extract(source=other)], ignore_index=True))
 
 
 def test_a_table_that_moves_with_its_files_still_knows_them(out, data):

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from signals import P, noise
@@ -173,6 +174,7 @@ REFUSALS = [
     (lambda: ge.sample_entropy(X[:, None]), ValueError, "pass axis=0"),
     (lambda: ge.rcmse(X[:, None]), ValueError, "pass axis=0"),
     (lambda: ge.sample_entropy(pd.DataFrame(noise(30, 30))), ValueError, "axis=0"),
+    (lambda: ge.sample_entropy(pa.table(pd.DataFrame(noise(30, 30)))), ValueError, "axis=0"),
     (lambda: ge.rcmse(X, scales=21), ValueError, "need 104; the largest scale that fits is 20"),
     (lambda: ge.mse(X, scales=10**12), ValueError, "the largest scale that fits is 25"),
     (lambda: ge.mse(X, scales=[]), ValueError, "empty"),

@@ -1,5 +1,6 @@
 """What a file is called in a table and its description."""
 
+import hashlib
 import os
 import re
 from functools import cache
@@ -30,6 +31,11 @@ def unspelled(text: str) -> Path:
     return Path(raw.decode(errors="surrogateescape"))
 
 
+def hidden_key(digest: str | None) -> str:
+    """The key of a file that is known only by the digest of its path."""
+    return f"<{digest}>"
+
+
 class Keys:
     """A file's key is its path from a table's resolved `folder`, however the user gave it."""
 
@@ -44,6 +50,10 @@ class Keys:
 
     def path(self, key: str) -> Path:
         return (self.folder or Path()) / unspelled(key)
+
+    def digest(self, key: str) -> str:
+        """Stands for the file's absolute path, without giving away the names of its folders."""
+        return hashlib.sha256(os.fsencode(os.path.normpath(self.path(key)))).hexdigest()[:32]
 
     def _from_table(self, given: str) -> str:
         folder = Path(os.path.realpath(given))  # Path.resolve would raise on a loop of links

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import __version__
 from .formats import beside, table_file
-from .names import Keys, spelled
+from .names import Keys, hidden_key
 from .readers import ReadError
 from .records import Record
 from .request import Request, difference
@@ -69,7 +69,7 @@ class Output:
         if not (self.update and self.path.exists()):
             return []
         try:
-            return import_table(self.table, journal, request, self.keys)
+            return import_table(self.table, journal, request)
         except ValueError as error:
             raise ValueError(
                 f"{self.name} cannot be updated: {error}; "
@@ -85,9 +85,8 @@ class Output:
             "format": TABLE_FORMAT,
             "version": __version__,
             "options": request.described,
-            "folder": spelled(self.path.parent),
             "backend": summary.backend,
-            "sources": [record.to_json() for record in records],
+            "sources": [self._shareable(record) for record in records],
             "failed": summary.failed,
         }
         layout = Layout(request.columns, records)
@@ -96,6 +95,17 @@ class Output:
             self.table.publish(layout, blocks, about)
         except OSError as error:
             raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
+
+    def _shareable(self, record: Record) -> dict[str, Any]:
+        """A record as a table stores it, naming no outer folder that the user did not type."""
+        if os.path.lexists(self.keys.path(record.key)):
+            record.path_digest = self.keys.digest(record.key)
+        typed = {"..", *Path(record.source).parts}
+        is_private = record.key.startswith("../") and not typed.issuperset(record.key.split("/"))
+        hidden = (
+            {"key": hidden_key(record.path_digest)} if is_private and record.path_digest else {}
+        )
+        return record.to_json() | hidden
 
     def release(self, journal: Journal, waiting: Sequence[Record]) -> str | None:
         """After `publish`, let go of all but the `waiting` values, and say what those are."""

@@ -59,7 +59,7 @@ class Request:
         self._long_enough = math.inf
         self.check_length(samples or LONG_ENOUGH)
         self.columns = column_names(self.features)
-        if taken := set(KEYS) & set(self.columns):
+        if taken := set(KEYS) & set(self.columns) - {"recording"}:  # few tables have that one
             raise ValueError(f"every table has a column {taken.pop()!r}; choose another label")
         self.refuses_gaps = any(each.settings["nan_policy"] == "raise" for each in self.features)
 

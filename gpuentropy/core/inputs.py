@@ -53,7 +53,7 @@ def time_last(x: Any, axis: Any) -> Array:
         and axis == -1
     ):
         return x
-    if axis == -1 and is_a(x, "pandas", "DataFrame"):
+    if axis == -1 and hasattr(type(x), "columns"):  # a table of pandas, polars, Arrow or Dask
         raise ValueError(
             "a DataFrame may have time either way: pass axis=0 if it runs down the rows, "
             "or axis=1 if it runs across the columns"
