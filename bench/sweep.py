@@ -147,7 +147,7 @@ def sweep(names, axes, chosen, budget):
     for change, case, way in tqdm(plan, disable=None, leave=False, unit="case"):
         quick = case.feature.seconds(case.length) * case.batch < WHOLE_SECONDS
         with watching_the_array_counter() as calls:
-            ours = (meter.whole if quick else meter.measure)(case, ways[way])
+            ours = (meter.in_full if quick else meter.measure)(case, ways[way])
         able = [peer for peer in peers_by_way[way] if peer.computes(case.feature)]
         if case.feature.scales:  # their loops over scales take seconds, and the first is fastest
             able = [peer for peer in able if peer.name == "antropy"] or able
