@@ -152,7 +152,7 @@ def moments(
 
 def prepare(x: np.ndarray, omit: bool) -> Series:
     x = np.ascontiguousarray(x).view()
-    x.setflags(False)  # read-only, or Numba would compile again for input that is
+    x.setflags(write=False)  # or Numba would compile again for read-only input
     samples, lengths = np.empty(x.shape), np.empty(len(x), np.int64)
     described = np.zeros((4, len(x), 1, 1))
     gaps, skips = prepare_rows(x, omit, samples, lengths, described)
