@@ -108,11 +108,16 @@ def test_cross_for_one_pair(length, m, delay, r, peer, race, target):
 
 @pytest.mark.skipif(thread_count() < 2, reason="there is one core")
 @pytest.mark.parametrize(
-    "case",
-    [Case(RCMSE, batch=1000), Case(CMWRSLE, batch=2000), Case(SAMPLE, length=10**6)],
-    ids=["rcmse", "cmwrsle", "sample-1e6"],
+    ("case", "gain"),
+    [
+        pytest.param(Case(RCMSE, batch=1000), 1.8, id="rcmse"),
+        pytest.param(Case(RCMSE, batch=256), 1.8, id="rcmse-256"),
+        pytest.param(Case(RCMSE, batch=300), 1.8, id="rcmse-300"),
+        pytest.param(Case(CMWRSLE, batch=2000), 1.7, id="cmwrsle"),
+        pytest.param(Case(SAMPLE, length=10**6), 1.7, id="sample-1e6"),
+    ],
 )
-def test_two_threads(case, race, target):
+def test_two_threads(case, gain, race, target):
     x = case.samples()
 
     def on(threads):
@@ -121,7 +126,7 @@ def test_two_threads(case, race, target):
 
     assert_array_equal(on(2), on(1))
     two, one = race(partial(on, 2), partial(on, 1), rounds=3)
-    target(one / two, "times one thread", at_least=1.7)
+    target(one / two, "times one thread", at_least=gain)
 
 
 def test_jit_of_vmap(race, target):

@@ -70,6 +70,13 @@ def test_use_threads_sets_how_many_work_at_once(count):
     assert settings.current() == settings.Settings()
 
 
+def test_a_cheap_batch_starts_no_thread_even_if_it_is_cut_up(monkeypatch):
+    monkeypatch.setattr(threads, "ThreadPoolExecutor", None)
+    x = noise(140, 2048)
+    with ge.use_threads(8):
+        assert_array_equal(ge.permutation_entropy(x), [ge.permutation_entropy(row) for row in x])
+
+
 def test_a_failing_task_is_raised():
     with ge.use_threads(3), pytest.raises(ZeroDivisionError):
         threads.for_each(lambda task: 1 / (task - 500), range(1000))

@@ -35,7 +35,7 @@ def run(job: Job, signals: Sequence[Array], sizes: Sequence[Array]) -> Array:
 
 def _to_jax(x: Array, dtype: np.dtype) -> Array:
     if not isinstance(x, np.ndarray):
-        return x if isinstance(x, jax.Array) else jnp.asarray(x)  # which is slow to do nothing
+        return jnp.asarray(x)
     # JAX would drop a mask, and wrap integers that are too large for its widest type.
     if x.dtype.kind in "iu" and not is_masked(x):
         narrow = x.astype(jax.dtypes.canonicalize_dtype(x.dtype.newbyteorder("=")))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def _sharing(job: Job, signals: Sequence[Array], rows: int) -> tuple[int, Callab
         return 1, in_turn  # the rows are few or long, so the kernels share each among the cores
     threads = max(min(threads, int(rows * seconds / THREAD_SECONDS)), 1)
     rounds = math.ceil(rows / most / threads)  # so that no core is left with the last piece alone
-    return math.ceil(rows / (rounds * threads)), for_each
+    return math.ceil(rows / (rounds * threads)), partial(for_each, most=threads)
 
 
 @lru_cache(maxsize=256)
