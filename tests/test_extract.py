@@ -260,6 +260,7 @@ def test_settings_hold_and_no_thread_outlives_a_failure():
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+@pytest.mark.slow
 def test_writing_a_file_loads_neither_pandas_nor_arrow_s_functions(tmp_path, output):
     call = f"gpuentropy.extract(list(range(9)), 'permutation_entropy', output={output!r})"
     script = [sys.executable, "-c", f"import sys, gpuentropy; {call}; print(*sys.modules)"]

@@ -157,6 +157,7 @@ def test_help(run):
     assert "weights" in run("features wrcmse")[1]
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar():
     np.save("long.npy", noise(2048 * 1500))
     screen, terminal = pty.openpty()
@@ -175,6 +176,7 @@ def test_a_terminal_gets_a_bar():
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_stopped_process_resumes(run, stop):
     np.save("long.npy", noise(2048 + 4 * 6000))
     job = "extract long.npy --window 2048 --hop 4 -f cmwrsle --threads 1 -o out.parquet"
@@ -201,6 +203,7 @@ def test_a_stopped_process_resumes(run, stop):
 
 
 @pytest.mark.parametrize("limit", [100_000, 400_000])  # stops the journal, and the table
+@pytest.mark.slow
 def test_running_out_of_room(run, data, limit):
     save_recordings(data, "c", samples=64 * 5000)
     expected = extract()

@@ -76,6 +76,7 @@ def test_integers_that_must_be_rounded_are_refused(call):
 
 @every_measure
 @both_ways
+@pytest.mark.slow
 def test_int32_on_jax_without_float64(measure, kernels):
     with ge.use_kernels(kernels):
         values = jax.jit(measure)(jnp.asarray(STEPS + 2**30, np.int32))
@@ -83,6 +84,7 @@ def test_int32_on_jax_without_float64(measure, kernels):
     assert_allclose(values, measure(STEPS), rtol=2e-5)
 
 
+@pytest.mark.slow
 def test_int32_of_any_range_on_jax():
     x = jnp.asarray(STEPS + 2**30, np.int32).at[0, 9].set(0)
     expected = ge.permutation_entropy(np.asarray(x))

@@ -23,6 +23,7 @@ def warning():
     return StallWarning(rms, window=10, hop=10).fit([bursts(*range(10, 20))], [stages])
 
 
+@pytest.mark.slow
 def test_unseen_runs_are_warned_of_early_and_not_falsely():
     seen = [simulate_compressor(seed=seed) for seed in range(1000, 1005)]
     warning = StallWarning().fit([run.measured for run in seen], [run.stage for run in seen])
