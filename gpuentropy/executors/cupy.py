@@ -28,6 +28,7 @@ class CupyEngine(Accelerator):
         # lets only one of them import our backend, and that touches it.
         import_module("gpuentropy.backends.cupy")
         self.empty_pinned = import_module("cupyx").empty_pinned
+        self._has_compiled = False
         try:
             self.devices = range(self.cp.cuda.runtime.getDeviceCount())
             float(self.cp.ones(2).sum())  # needs the driver, the compiler and a GPU that they suit
@@ -59,7 +60,9 @@ class CupyEngine(Accelerator):
                 values = self.work(windows).get(stream=stream)
             finally:
                 stream.synchronize()  # before another lane can be given the pinned buffer
-        note_compiled(self.work)
+        if not self._has_compiled:
+            self._has_compiled = True
+            note_compiled(self.work)
         return values
 
     def is_out_of_memory(self, error: Exception) -> bool:
