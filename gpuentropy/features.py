@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .core.arrays import Array, library, namespace, working_dtype
+from .core.arrays import Array, namespace, working_dtype
 from .core.inputs import refuse_gaps
 from .core.measure import MEASURES, Measure, measure_of
 from .core.plan import Plan
-from .core.rounding import as_floats
+from .core.rounding import working_floats
 from .core.scales import choose_scales
 from .core.tally import Tally
 from .counts.templates import Templates
@@ -134,13 +134,13 @@ class PlainFunction(Feature):
         return [f"{self.label}_{k + 1}" for k in range(values.shape[1])]
 
     def __call__(self, windows: Array) -> Array:
-        xp, width, dtype = namespace(windows), len(self.columns), working_dtype(windows)
+        width = len(self.columns)
         if not len(windows):
-            return xp.zeros((0, width), dtype)
-        # A copy, so that it may work in place on windows that overlap or are the caller's.
-        samples = as_floats(windows, dtype if library(windows) != "jax" else xp.result_type(dtype))
+            return namespace(windows).zeros((0, width), working_dtype(windows))
+        samples = working_floats(windows)
         if self.settings["nan_policy"] == "raise":
             refuse_gaps([samples])
+        # A copy, so that it may work in place on windows that overlap or are the caller's.
         values = self._values(samples.copy()).reshape(len(windows), -1)
         if values.shape[1] != width:
             raise ValueError(
@@ -250,7 +250,7 @@ def _feature(label: Any, given: Any, length: int | None) -> Feature:
             raise ValueError(f"{unused.pop()} is for many scales, so {label} needs scales too")
     feature = Feature(label, known.function, options)
     with _blaming(feature):
-        sizes = [size for part in feature._plan().recipe.parts for size in part.thresholds.sizes]
+        sizes = feature._plan().sizes
     if any(map(np.ndim, sizes)):  # batches are cut anywhere, so no array could line up with them
         option = next(name for name in options if name != "scales" and np.ndim(options[name]))
         raise ValueError(f"{option} of {label} must be one number, not {options[option]!r}")

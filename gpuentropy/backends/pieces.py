@@ -13,19 +13,19 @@ Index = tuple[int | slice, ...]
 
 
 def batch_shape(signals: Sequence[Array], sizes: Sequence[Array]) -> tuple[int, ...]:
-    shapes = []
+    shapes = set()
     for x in signals:
-        shapes.append(x.shape[:-1])
+        shapes.add(x.shape[:-1])
     for size in sizes:
         if type(size) is not float:
-            shapes.append(size.shape)
-    if len(shapes) == 1 or len({*shapes}) == 1:
-        return shapes[0]
+            shapes.add(size.shape)
+    if len(shapes) == 1:
+        return shapes.pop()
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
         raise ValueError(
-            f"batches and thresholds must broadcast together, but have shapes {sorted({*shapes})}; "
+            f"batches and thresholds must broadcast together, but have shapes {sorted(shapes)}; "
             "give one threshold, or one for each series, with no time axis"
         ) from None
 

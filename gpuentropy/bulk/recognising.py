@@ -23,10 +23,6 @@ class Trace(NamedTuple):
     def file_name(self) -> str:
         return self.key.rpartition("/")[2]
 
-    @property
-    def content(self) -> tuple[int, int]:
-        return self.fingerprint.content
-
 
 Pairs = list[tuple[Record, Source]]
 
@@ -71,7 +67,7 @@ class Recogniser:
 
     def alike(self, records: Sequence[Record], sources: Sequence[Source]) -> Pairs:
         """The files that differ from their records only in time, as far as fingerprints tell."""
-        return self._pair(records, sources, "content")
+        return self._pair(records, sources, "fingerprint.content")
 
     def _pair(self, records: Sequence[Record], sources: Iterable[Source], evidence: str) -> Pairs:
         if not records:

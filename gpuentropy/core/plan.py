@@ -25,7 +25,7 @@ class Plan:
         self.recipe, self.axis, self.channels = recipe, axis, channels
         self.nan_policy = one_of("nan_policy", nan_policy, NAN_POLICIES)
         self.scales, self.fields = recipe.parts[0].scales, recipe.parts[0].fields
-        self._sizes = [size for part in recipe.parts for size in part.thresholds.sizes]
+        self.sizes = [size for part in recipe.parts for size in part.thresholds.sizes]
         self._points = self.least_length = max(part.tally.least_length for part in recipe.parts)
         if self.scales and not self.scales.coarse:
             self.least_length = self.scales.samples_for(self._points)
@@ -34,13 +34,13 @@ class Plan:
         for given in inputs:
             if type(given) is not np.ndarray and library(given) == "xarray":
                 return self._unpacked(self._on_labelled(inputs))
-        values = self._on_arrays(inputs, self._sizes, self.axis)
+        values = self._on_arrays(inputs, self.sizes, self.axis)
         return self._unpacked(values) if self.fields else values
 
     def _on_labelled(self, inputs: Sequence[Any]) -> Any:
         axes = {"scale": self.scales.scales} if self.scales else {}
         axes |= {self.fields.name: self.fields.labels} if self.fields else {}
-        return labelled.apply(self._on_arrays, inputs, self._sizes, self.axis, axes, self.channels)
+        return labelled.apply(self._on_arrays, inputs, self.sizes, self.axis, axes, self.channels)
 
     def _unpacked(self, values: Array) -> Array:
         if not (self.fields and self.fields.unpacked):

@@ -5,7 +5,7 @@ from functools import cache, reduce
 
 import numpy as np
 
-from .arrays import Array, is_deferred, is_masked, namespace, working_dtype
+from .arrays import Array, is_deferred, is_masked, jax_dtype, library, namespace, working_dtype
 
 
 def as_floats(x: Array, dtype: np.dtype) -> Array:
@@ -15,9 +15,14 @@ def as_floats(x: Array, dtype: np.dtype) -> Array:
     return _converted(x, dtype)
 
 
+def working_floats(x: Array) -> Array:
+    """The same, in the floats that x's library computes it in."""
+    return as_floats(x, jax_dtype(x) if library(x) == "jax" else working_dtype(x))
+
+
 def masked_to_nan(x: Array) -> Array:
     """A masked array as plain floats, for code that would uncover its values."""
-    return as_floats(x, working_dtype(x)) if is_masked(x) else x
+    return working_floats(x) if is_masked(x) else x
 
 
 def exact_samples(

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from . import labelled
-from .arrays import Array, device_of, is_masked, jax_dtype, library, namespace, working_dtype
+from .arrays import Array, device_of, is_masked, library, namespace
 from .checks import whole
 from .inputs import time_last, too_short
-from .rounding import as_floats
+from .rounding import working_floats
 
 
 def sliding_windows(x: Any, window: int, *, hop: int | None = None, axis: int | str = -1) -> Array:
@@ -50,7 +50,7 @@ def block_means(x: Array, scale: int) -> Array:
     if library(x) == "torch":
         samples = x.float() if x.is_floating_point() and x.itemsize <= 4 else x.double()
     else:
-        samples = as_floats(x, jax_dtype(x) if library(x) == "jax" else working_dtype(x))
+        samples = working_floats(x)
     return next(moving_sums(samples, [scale])) / scale
 
 

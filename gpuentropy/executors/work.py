@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Array, library, working_dtype
-from ..core.rounding import as_floats
+from ..core.arrays import Array, library
+from ..core.rounding import working_floats
 from ..features import Feature, compute_features
 
 
@@ -26,7 +26,7 @@ class Work:
         if self.preprocess is None:
             return windows
         # A copy, so that it may work in place on windows that overlap or are the caller's.
-        result = self.preprocess(as_floats(windows, working_dtype(windows)).copy())
+        result = self.preprocess(working_floats(windows).copy())
         shape = getattr(result, "shape", ())
         if library(result) != library(windows) or shape[:-1] != windows.shape[:-1]:
             raise ValueError(
