@@ -5,7 +5,8 @@
     python bench/sweep.py --interface extract dask --axis batch
 
 Each axis goes through NumPy, or through the interfaces that are named. The exit status is 1 if
-a case is wrong, is slower than a peer or falls off the kernels.
+a case is wrong, is slower than a peer or falls off the kernels. A job that takes the peer under
+a millisecond may be slower through `extract`, Dask or eager JAX.
 """
 
 import argparse
@@ -60,6 +61,7 @@ OPTIONS = {
 SIGNALS = ["drift", "flat", "spikes", *(() if ABSENT else RECORDINGS)]
 AXES = [*SIZES, *OPTIONS, "dtype", "signal", "interface"]
 WHOLE_SECONDS = 0.4  # a case that looks longer is climbed to, and may be timed in part
+SLOW_TO_START, TINY_SECONDS = ("extract", "dask", "jax-eager"), 1e-3
 
 
 class Finding(NamedTuple):
@@ -80,6 +82,14 @@ class Finding(NamedTuple):
         """How many times faster than the fastest peer."""
         peer = self.fastest_peer
         return peer.per_series() / self.ours.per_series() if peer else math.inf
+
+    @property
+    def may_lose(self):
+        """A tiny job is mostly the fixed cost of a table, a scheduler or a dispatch."""
+        seconds = (
+            self.fastest_peer.per_series() * self.case.batch if self.fastest_peer else math.inf
+        )
+        return self.interface in SLOW_TO_START and seconds < TINY_SECONDS
 
     @property
     def cost(self):
@@ -191,7 +201,7 @@ def report(findings, top):
         rows = aligned([header, *map(row, listed)], "<<<>>><") if listed else ["none"]
         print(f"\n{title}", *rows, sep="\n")
     wrong = any(f.ours.status in ("failed", "disagrees") for f in findings)
-    return int(wrong or bool(off) or any(f.lead < 1 for f in timed))
+    return int(wrong or bool(off) or any(f.lead < 1 and not f.may_lose for f in timed))
 
 
 def main():

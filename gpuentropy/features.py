@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .core.arrays import Array, namespace, working_dtype
+from .core.arrays import Array, is_masked, namespace, working_dtype
 from .core.inputs import refuse_gaps
 from .core.measure import MEASURES, Measure, measure_of
 from .core.plan import Plan
@@ -96,8 +96,8 @@ class Feature:
         """A rough guess at what one series costs one CPU core, for sizing batches and jobs."""
         return sum(tally.seconds(length, self.scales or [1]) for tally in self.tallies)
 
-    def __call__(self, windows: Array) -> Array:
-        """(rows, time) -> (rows, columns), in the windows' library."""
+    def __call__(self, windows: Array, *, is_spare: bool = False) -> Array:
+        """(rows, time) -> (rows, columns), in their library. Spare windows may be written to."""
         width = len(self.columns)
         return self._plan()(windows).reshape(len(windows), width)
 
@@ -133,7 +133,7 @@ class PlainFunction(Feature):
             return [self.label]
         return [f"{self.label}_{k + 1}" for k in range(values.shape[1])]
 
-    def __call__(self, windows: Array) -> Array:
+    def __call__(self, windows: Array, *, is_spare: bool = False) -> Array:
         width = len(self.columns)
         if not len(windows):
             return namespace(windows).zeros((0, width), working_dtype(windows))
@@ -141,7 +141,8 @@ class PlainFunction(Feature):
         if self.settings["nan_policy"] == "raise":
             refuse_gaps([samples])
         # A copy, so that it may work in place on windows that overlap or are the caller's.
-        values = self._values(samples.copy()).reshape(len(windows), -1)
+        is_spare = is_spare or not (samples is windows or is_masked(windows))
+        values = self._values(samples if is_spare else samples.copy()).reshape(len(windows), -1)
         if values.shape[1] != width:
             raise ValueError(
                 f"{self.label} gives {values.shape[1]} values for {windows.shape[1]} samples but "
@@ -205,9 +206,13 @@ def column_names(features: Sequence[Feature]) -> list[str]:
     return columns
 
 
-def compute_features(features: Sequence[Feature], windows: Array) -> Array:
-    """(rows, time) -> (rows, all columns), on the windows' device."""
-    return namespace(windows).concatenate([feature(windows) for feature in features], axis=1)
+def compute_features(
+    features: Sequence[Feature], windows: Array, *, is_spare: bool = False
+) -> Array:
+    """(rows, time) -> (rows, all columns), on their device. Spare windows may be written to."""
+    values = [feature(windows) for feature in features[:-1]]
+    values.append(features[-1](windows, is_spare=is_spare))
+    return namespace(windows).concatenate(values, axis=1)
 
 
 def check_features(features: Sequence[Feature], length: int = LONG_ENOUGH) -> None:

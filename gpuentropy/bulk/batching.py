@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from contextvars import copy_context
+from contextvars import Context
 from functools import lru_cache
 from queue import SimpleQueue
 from threading import Event as Flag
@@ -49,9 +49,9 @@ def _batch(events: list[Event]) -> Batch:
     return events, [event.rows for event in events if isinstance(event, Block)]
 
 
-def read_ahead(items: Generator[Item]) -> Generator[Item]:
-    """The same items, each made on another thread while the one before is in use."""
-    made, wanted, stopped = SimpleQueue[Any](), Semaphore(1), Flag()
+def read_ahead(items: Generator[Item], depth: int, context: Context) -> Generator[Item]:
+    """The same items, made on another thread up to `depth` ahead of the one in use."""
+    made, wanted, stopped = SimpleQueue[Any](), Semaphore(depth), Flag()
 
     def make() -> None:
         try:
@@ -62,7 +62,7 @@ def read_ahead(items: Generator[Item]) -> Generator[Item]:
             made.put(error)
 
     # A daemon, so that Ctrl-C need not wait for a slow file.
-    thread = Thread(target=copy_context().run, args=(make,), daemon=True)
+    thread = Thread(target=context.run, args=(make,), daemon=True)
     thread.start()
     try:
         while not isinstance(item := made.get(), BaseException):

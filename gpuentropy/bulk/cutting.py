@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..core.plan import MOST_SAMPLES
-from ..core.windows import sliding_windows
+from ..executors.packing import cut_windows
 from .names import printable
 from .readers import Channel, ReadError, Recording, open_recording
-from .records import Block, Record, Track
+from .records import Block, Fingerprint, Record, Track
 from .request import Request
 from .sources import Source
 
@@ -36,33 +36,40 @@ class Pending(NamedTuple):
     source: Source
     record: Record | None = None
     done: Sequence[int] = ()  # windows of each track
+    until: Sequence[int] = ()  # likewise, where to stop if only a part of it is wanted
+    fingerprint: Fingerprint | None = None  # that it must keep, if that has been taken already
 
 
 Event: TypeAlias = Opened | Block | Failed
+CHANGED = "it changed while it was being read"
 
 
-def cut_sources(
-    queue: Sequence[Pending], request: Request, most_samples: Callable[[], int]
+def cut_source(
+    pending: Pending, request: Request, most_samples: Callable[[], int]
 ) -> Generator[Event]:
-    """Each source's record, then its windows. `most_samples` is first asked after a record."""
-    for source, earlier, done in queue:
-        try:
-            fingerprint = earlier.fingerprint if earlier else source.fingerprint()
-            with open_recording(source.data, request.reading) as recording:
-                record = _plan(source, recording, request)
-                # Another version may have found other channels or rows in the same file.
-                resumes = earlier is not None and earlier.tracks == record.tracks
-                record = earlier if earlier and resumes else record
-                if request.work.can_be_known_again:
-                    record.fingerprint = fingerprint
-                yield Opened(source, record)
-                cutter = Cutter(recording, record, done if resumes else (), request.refuses_gaps)
-                yield from cutter.blocks(most_samples())
-            if source.fingerprint() != fingerprint:
-                raise ValueError("it changed while it was being read")
-        except ValueError as error:
-            out_of_reach = source.is_file and source.fingerprint() is None
-            yield Failed(source, _message(source, error), out_of_reach)
+    """A source's record, then its windows. `most_samples` is first asked after the record."""
+    source, earlier, done, until, fingerprint = pending
+    try:
+        fingerprint = fingerprint or (earlier.fingerprint if earlier else source.fingerprint())
+        with open_recording(source.data, request.reading, narrow=True) as recording:
+            record = _plan(source, recording, request)
+            # Another version may have found other channels or rows in the same file.
+            if earlier and earlier.tracks == record.tracks:
+                record = earlier
+            elif until:
+                raise ValueError(CHANGED)
+            else:
+                done = ()
+            if request.work.can_be_known_again:
+                record.fingerprint = fingerprint
+            yield Opened(source, record)
+            cutter = Cutter(recording, record, done, until, request.refuses_gaps)
+            yield from cutter.blocks(most_samples())
+        if source.fingerprint() != fingerprint:
+            raise ValueError(CHANGED)
+    except ValueError as error:
+        out_of_reach = source.is_file and source.fingerprint() is None
+        yield Failed(source, _message(source, error), out_of_reach)
 
 
 def _message(source: Source, error: ValueError) -> str:
@@ -125,10 +132,16 @@ class Cutter:
     """Goes through one recording, reading together the channels whose windows coincide."""
 
     def __init__(
-        self, recording: Recording, record: Record, done: Sequence[int], refuses_gaps: bool
+        self,
+        recording: Recording,
+        record: Record,
+        done: Sequence[int],
+        until: Sequence[int],
+        refuses_gaps: bool,
     ) -> None:
         self.recording, self.record, self.refuses_gaps = recording, record, refuses_gaps
         self.done = done or [0] * len(record.tracks)
+        self.until = until or [track.rows for track in record.tracks]
         self.channels = {
             (channel.recording, channel.name): channel for channel in recording.channels
         }
@@ -136,8 +149,8 @@ class Cutter:
     def blocks(self, most_samples: int) -> Iterator[Block]:
         together: dict[tuple, list[int]] = {}
         for index, track in enumerate(self.record.tracks):
-            if self.done[index] < track.rows:
-                shape = track.window, track.hop, track.rows, track.recording, id(track.timing)
+            if self.done[index] < (rows := self.until[index]):
+                shape = track.window, track.hop, rows, track.recording, id(track.timing)
                 together.setdefault(shape, []).append(index)
         for (window, hop, rows, *_), indices in together.items():
             shortest = max(window, min(rows * hop, SHORTEST_READ))
@@ -145,7 +158,7 @@ class Cutter:
             for first in range(0, len(indices), at_once):
                 before = 0
                 for sample, count in self.record.tracks[indices[0]].stretches:
-                    windows = range(before, before + count)
+                    windows = range(before, min(before + count, rows))
                     yield from self._one_pass(
                         indices[first : first + at_once], sample, windows, most_samples
                     )
@@ -171,17 +184,11 @@ class Cutter:
             if hop < window:
                 tails = [piece[count * hop :] for piece in pieces]
             for index, track, piece in zip(indices, tracks, pieces, strict=True):
-                if self.refuses_gaps:
+                if self.refuses_gaps and piece.dtype.kind == "f":
                     _refuse_gaps(piece, track, start)
                 if (skipped := max(self.done[index] - first, 0)) < count:
-                    windows = _windows(piece[skipped * hop :], window, hop)
+                    windows = cut_windows(piece[skipped * hop :], window, hop)
                     yield Block(self.record, index, first + skipped, windows)
-
-
-def _windows(samples: np.ndarray, window: int, hop: int) -> np.ndarray:
-    if hop == window:  # ten times quicker, which shows with many short channels
-        return samples.reshape(-1, window)
-    return sliding_windows(samples, window, hop=hop)
 
 
 def _refuse_gaps(piece: np.ndarray, track: Track, start: int) -> None:

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 from ..executors import choose_engine
 from .cutting import Pending
+from .drafts import DraftingStore
 from .earlier import EarlierValues
 from .output import Output
 from .pipeline import Pipeline
@@ -60,9 +62,13 @@ class Extraction:
             in_table = output.kept_rows(journal, self.request)
             earlier = EarlierValues(journal, in_table, sources, output.keys)
             job = [pending.source for pending in earlier.queue] if output.update else sources
-            finished = earlier.finished | self._compute(earlier.queue, journal, job)
-            records, waiting = earlier.settle(finished)
-            output.publish(journal, self.request, self._summed_up(records), self.summary)
+            is_fresh = not (in_table or earlier.finished or any(p.done for p in earlier.queue))
+            store = DraftingStore(journal, output.table, self.request.columns, hopes=is_fresh)
+            with closing(store):
+                finished = earlier.finished | self._compute(earlier.queue, store, job)
+                with journal.committed_on_failure(), closing(store):  # which makes room for it
+                    records, waiting = earlier.settle(finished)
+                    output.publish(store, self.request, self._summed_up(records), self.summary)
             self.summary.waiting = output.release(journal, waiting)
 
     def _sources(self, given: Any, output: Output | None) -> list[Source]:

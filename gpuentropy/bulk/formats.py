@@ -7,45 +7,56 @@ import re
 import shutil
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 from .records import Block
-from .tables import Layout
+from .tables import Chunks, Layout
 
 METADATA_KEY = b"gpuentropy"
 FIRST_COLUMNS = re.compile(rb"source,(recording,)?channel,start,")
 FORMULA = re.compile(r"[ \t\n\f\r]*[-+=@]|[\t\r]")  # as a spreadsheet sees a cell's start
 
 
+class Writer(NamedTuple):
+    write: Callable[[Sequence[Block]], None]  # some more rows
+    to_disk: Callable[[], None]
+    publish: Callable[[dict[str, Any]], None]  # given the table's description
+
+
 class TableFile(ABC):
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def publish(self, layout: Layout, blocks: Iterable[Block], about: dict[str, Any]) -> None:
-        """Write under another name, which changes only when the whole table is on the disk."""
+    @abstractmethod
+    def writer(self, layout: Layout) -> AbstractContextManager[Writer]: ...
+
+    @contextmanager
+    def _draft(self) -> Iterator[IO[bytes]]:
+        """A file under another name, which changes only when the whole table is on the disk."""
         draft = beside(self.path, ".partial-table")
         try:
             with draft.open("w+b") as file:
                 if self.path.exists():
                     shutil.copymode(self.path, draft)
-                self._write(file, layout, blocks, about)
-                _to_disk(file)
-            draft.replace(self.path)
+                yield file
         finally:
             draft.unlink(missing_ok=True)
 
-    @abstractmethod
-    def _write(
-        self, file: IO[bytes], layout: Layout, blocks: Iterable[Block], about: dict[str, Any]
-    ) -> None: ...
+    def _replace_with(self, draft: IO[bytes]) -> None:
+        _to_disk(draft)
+        draft.close()
+        Path(draft.name).replace(self.path)
 
     @abstractmethod
     def about(self) -> dict[str, Any] | None:
-        """What `publish` was told, unless that is lost or is about another table."""
+        """What it was published with, unless that is lost or is about another table."""
 
     @abstractmethod
     def read(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]: ...
@@ -56,24 +67,33 @@ class TableFile(ABC):
 
 
 class Parquet(TableFile):
-    def _write(
-        self, file: IO[bytes], layout: Layout, blocks: Iterable[Block], about: dict[str, Any]
-    ) -> None:
+    @contextmanager
+    def writer(self, layout: Layout) -> Iterator[Writer]:
         from pyarrow import parquet
 
         checksum = 0
 
-        def summed(block: Block) -> Block:
+        def write(blocks: Sequence[Block]) -> None:
             nonlocal checksum
-            checksum = zlib.crc32(block.floats, checksum)
-            return block
+            for block in blocks:
+                checksum = zlib.crc32(block.floats, checksum)
+            arrow.write_table(layout.table(blocks))
 
-        # A stored Arrow schema would hide metadata that is added after the rows.
-        options = {"use_dictionary": ["source", "channel"], "store_schema": False}
-        with parquet.ParquetWriter(file, layout.schema, **options) as writer:
-            for chunk in layout.chunks(map(summed, blocks)):
-                writer.write_table(chunk)
-            writer.add_key_value_metadata({METADATA_KEY: json.dumps({**about, "crc32": checksum})})
+        def publish(about: dict[str, Any]) -> None:
+            arrow.add_key_value_metadata({METADATA_KEY: json.dumps({**about, "crc32": checksum})})
+            arrow.close()
+            self._replace_with(file)
+
+        options = {
+            "use_dictionary": ["source", "channel"],
+            # The values' digits are all but random, and trying to compress them triples the time.
+            "compression": {
+                name: "snappy" if name in layout.keys_shown else "none" for name in layout.names
+            },
+            "store_schema": False,  # it would hide metadata that is added after the rows
+        }
+        with self._draft() as file, parquet.ParquetWriter(file, layout.schema, **options) as arrow:
+            yield Writer(write, partial(_to_disk, file), publish)
 
     def about(self) -> dict[str, Any] | None:
         from pyarrow import parquet
@@ -97,21 +117,24 @@ class Csv(TableFile):
         self.sidecar = beside(path, ".gpuentropy.json")
         self.next_sidecar = beside(path, ".partial-json")
 
-    def publish(self, layout: Layout, blocks: Iterable[Block], about: dict[str, Any]) -> None:
-        if self.next_sidecar.exists() and self._matching() == self.next_sidecar:
-            self.next_sidecar.replace(self.sidecar)  # a run was killed between its two renames
-        super().publish(layout, blocks, about)
-        self.next_sidecar.replace(self.sidecar)
+    @contextmanager
+    def writer(self, layout: Layout) -> Iterator[Writer]:
+        def write(blocks: Sequence[Block]) -> None:
+            _write_rows(file, layout, blocks, has_header=file.tell() == 0)
 
-    def _write(
-        self, file: IO[bytes], layout: Layout, blocks: Iterable[Block], about: dict[str, Any]
-    ) -> None:
-        write_csv(file, layout, blocks)
-        file.seek(0)
-        with self.next_sidecar.open("wb") as sidecar:
-            shutil.copymode(file.name, self.next_sidecar)
-            sidecar.write(json.dumps({**about, "sha256": _checksum(file)}).encode())
-            _to_disk(sidecar)
+        def publish(about: dict[str, Any]) -> None:
+            if self.next_sidecar.exists() and self._matching() == self.next_sidecar:
+                self.next_sidecar.replace(self.sidecar)  # a run was killed between its two renames
+            file.seek(0)
+            with self.next_sidecar.open("wb") as sidecar:
+                shutil.copymode(file.name, self.next_sidecar)
+                sidecar.write(json.dumps({**about, "sha256": _checksum(file)}).encode())
+                _to_disk(sidecar)
+            self._replace_with(file)
+            self.next_sidecar.replace(self.sidecar)
+
+        with self._draft() as file:
+            yield Writer(write, partial(_to_disk, file), publish)
 
     def about(self) -> dict[str, Any] | None:
         sidecar = self._matching()
@@ -166,17 +189,22 @@ def is_feature_table(path: Path) -> bool:
 
 
 def write_csv(file: IO[bytes], layout: Layout, blocks: Iterable[Block]) -> None:
+    chunks = Chunks()
+    full = filter(None, chain(map(chunks.add, blocks), iter(chunks.rest, [])))
+    for place, chunk in enumerate(full):
+        _write_rows(file, layout, chunk, has_header=place == 0)
+
+
+def _write_rows(file: IO[bytes], layout: Layout, blocks: Sequence[Block], has_header: bool) -> None:
     """Each number has the fewest digits that read back as the same float64."""
     from pyarrow import csv
 
-    header = list(map(Csv.as_written, layout.names))
-    for place, chunk in enumerate(layout.chunks(blocks, Csv.as_written)):
-        text = pa.BufferOutputStream()
-        options = csv.WriteOptions(include_header=place == 0)
-        csv.write_csv(chunk.rename_columns(header), text, options)
-        rest = memoryview(text.getvalue())
-        while rest:  # unbuffered standard output may take only part, and say nothing
-            rest = rest[file.write(rest) :]
+    rows = layout.table(blocks, Csv.as_written).rename_columns([*map(Csv.as_written, layout.names)])
+    text = pa.BufferOutputStream()
+    csv.write_csv(rows, text, csv.WriteOptions(include_header=has_header))
+    rest = memoryview(text.getvalue())
+    while rest:  # unbuffered standard output may take only part, and say nothing
+        rest = rest[file.write(rest) :]
 
 
 def beside(path: Path, ending: str) -> Path:

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 ESCAPE = re.compile(r"\\x([89a-f][0-9a-f]|5c)")  # of a byte that is not text, or of a backslash
+RAW_ESCAPE = re.compile(ESCAPE.pattern.encode())
 
 
 def printable(text: str) -> str:
@@ -26,9 +27,9 @@ def spelled(path: str | os.PathLike) -> str:
     return printable(text)
 
 
-def unspelled(text: str) -> Path:
-    raw = re.sub(ESCAPE.pattern.encode(), lambda byte: bytes([int(byte[1], 16)]), text.encode())
-    return Path(raw.decode(errors="surrogateescape"))
+def unspelled(text: str) -> str:
+    raw = RAW_ESCAPE.sub(lambda byte: bytes([int(byte[1], 16)]), text.encode())
+    return raw.decode(errors="surrogateescape")
 
 
 def hidden_key(digest: str | None) -> str:
@@ -43,17 +44,21 @@ class Keys:
         self.folder = folder
         self._prefix = cache(self._from_table)
 
-    def of(self, path: Path) -> str:
+    def of(self, path: Path | str) -> str:
         """A link to a file has a key of its own, since its name may label the recording."""
         folder, name = os.path.split(path)  # as text, which is quicker with thousands of files
         return spelled(self._prefix(folder) + name)
 
     def path(self, key: str) -> Path:
-        return (self.folder or Path()) / unspelled(key)
+        return Path(self.spelled_out(key))
+
+    def spelled_out(self, key: str) -> str:
+        """The same as text, which is quicker with thousands of files."""
+        return os.path.join(self.folder or "", unspelled(key))  # noqa: PTH118
 
     def digest(self, key: str) -> str:
         """Stands for the file's absolute path, without giving away the names of its folders."""
-        return hashlib.sha256(os.fsencode(os.path.normpath(self.path(key)))).hexdigest()[:32]
+        return hashlib.sha256(os.fsencode(os.path.normpath(self.spelled_out(key)))).hexdigest()[:32]
 
     def _from_table(self, given: str) -> str:
         folder = Path(os.path.realpath(given))  # Path.resolve would raise on a loop of links

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from .drafts import DraftingStore
 from .formats import beside, table_file
 from .names import Keys, hidden_key
 from .readers import ReadError
@@ -16,7 +17,6 @@ from .records import Record
 from .request import Request, difference
 from .stores import JOURNAL_FORMAT, Journal
 from .summary import Summary, windows_of
-from .tables import Layout
 from .update import TABLE_FORMAT, import_table
 
 
@@ -77,9 +77,8 @@ class Output:
             ) from None
 
     def publish(
-        self, journal: Journal, request: Request, records: Sequence[Record], summary: Summary
+        self, store: DraftingStore, request: Request, records: Sequence[Record], summary: Summary
     ) -> None:
-        journal.commit()
         self.refuse_to_replace()  # it may have appeared meanwhile
         about = {
             "format": TABLE_FORMAT,
@@ -89,18 +88,16 @@ class Output:
             "sources": [self._shareable(record) for record in records],
             "failed": summary.failed,
         }
-        layout = Layout(request.columns, records)
-        blocks = (block for record in records for block in journal.blocks(record))
         try:
-            self.table.publish(layout, blocks, about)
+            store.publish(records, about)
         except OSError as error:
             raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
 
     def _shareable(self, record: Record) -> dict[str, Any]:
         """A record as a table stores it, naming no outer folder that the user did not type."""
-        if os.path.lexists(self.keys.path(record.key)):
+        if os.path.lexists(self.keys.spelled_out(record.key)):
             record.path_digest = self.keys.digest(record.key)
-        typed = {"..", *Path(record.source).parts}
+        typed = {"..", *record.source.replace(os.sep, "/").split("/")}
         is_private = record.key.startswith("../") and not typed.issuperset(record.key.split("/"))
         hidden = (
             {"key": hidden_key(record.path_digest)} if is_private and record.path_digest else {}

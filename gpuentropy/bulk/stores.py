@@ -5,6 +5,7 @@ import math
 import sqlite3
 import time
 from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -21,6 +22,7 @@ JOURNAL_SCHEMA = (  # `key` is a record's id
     f"PRAGMA user_version = {JOURNAL_FORMAT}",
 )
 COMMIT_SHARE = 0.05  # of the time, at most, goes on waiting for the disk
+LEAST_WAIT = 0.05  # seconds that a commit is charged, so that they come at most once a second
 
 
 class Store(Protocol):
@@ -29,7 +31,6 @@ class Store(Protocol):
     def note_undefined(self, record: Record) -> None: ...
     def drop(self, record_id: str) -> None: ...
     def checkpoint(self) -> None: ...
-    def commit(self) -> None: ...
 
 
 class Memory:
@@ -51,9 +52,6 @@ class Memory:
     def checkpoint(self) -> None:
         pass
 
-    def commit(self) -> None:
-        pass
-
     def blocks(self, record: Record) -> Iterator[Block]:
         """Only once: they are let go, to make room for the table."""
         blocks = self._blocks.pop(record.id)
@@ -71,6 +69,7 @@ class Journal:
         self._database = sqlite3.connect(path, timeout=0)
         self._execute = self._database.execute
         try:
+            self._execute("PRAGMA page_size = 65536")  # for a new file: blocks go in far quicker
             self._execute("PRAGMA locking_mode = EXCLUSIVE")
             self._execute("BEGIN EXCLUSIVE")
             self.format = self._stored_format()
@@ -131,14 +130,28 @@ class Journal:
         """Commit, unless the last commit was too recent."""
         if (began := time.monotonic()) >= self._next_commit:
             self.commit()
-            self._next_commit = began + (time.monotonic() - began) / COMMIT_SHARE
+            self._next_commit = began + max(time.monotonic() - began, LEAST_WAIT) / COMMIT_SHARE
 
     def commit(self) -> None:
         self._database.commit()
 
-    def blocks(self, record: Record) -> Iterator[Block]:
-        query = "SELECT track, first, count, floats FROM blocks WHERE key = ? ORDER BY track, first"
-        for track, first, count, floats in self._execute(query, [record.id]):
+    @contextmanager
+    def committed_on_failure(self) -> Iterator[None]:
+        """For a last step after which the values are not needed, and need never reach the disk."""
+        try:
+            yield
+        except BaseException:
+            with suppress(sqlite3.Error):
+                self.commit()
+            raise
+
+    def blocks(self, record: Record, start: tuple[int, int] = (0, 0)) -> Iterator[Block]:
+        """In the table's order, from some track and window on."""
+        query = (
+            "SELECT track, first, count, floats FROM blocks"
+            " WHERE key = ? AND (track, first) >= (?, ?) ORDER BY track, first"
+        )
+        for track, first, count, floats in self._execute(query, [record.id, *start]):
             yield Block(record, track, first, np.frombuffer(floats, "<f8").reshape(count, -1))
 
     def holds_results(self) -> bool:

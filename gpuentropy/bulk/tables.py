@@ -1,12 +1,14 @@
 """Laying blocks of values out as rows: where each window is from, then its features."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from ..core.arrays import FLOAT64
+from .readers import recycled
 from .records import Block, Record, Track
 
 KEYS = {
@@ -51,7 +53,7 @@ class Layout:
         rows_above = np.add.accumulate(counts) - counts
         window = np.arange(sum(counts)) + on_each_row([each.first for each in blocks] - rows_above)
         start = window * on_each_row([track.hop for track in tracks])
-        time = start / on_each_row([track.fs or np.nan for track in tracks])
+        time = start / on_each_row([track.fs or np.nan for track in tracks]) if self.timed else None
         timed: dict[int, tuple[Track, list[np.ndarray]]] = {}  # all the rows of a timing at once
         for track, first, count in zip(tracks, rows_above.tolist(), counts, strict=True):
             if track.timing:
@@ -59,14 +61,15 @@ class Layout:
         for track, places in timed.values():
             rows = np.concatenate(places)
             start[rows] = track.starts(window[rows])
-            time[rows] = track.times(start[rows])
+            if time is not None:
+                time[rows] = track.times(start[rows])
         texts = [
             [block.record.source for block in blocks],
             *([[track.recording or "" for track in tracks]] if self.has_ids else []),
             [track.channel for track in tracks],
         ]
         keys = [_strings(list(map(spelled, names)), counts, large) for names in texts]
-        return [*keys, _numbers(start), *([_numbers(time)] if self.timed else [])]
+        return [*keys, _numbers(start), *([] if time is None else [_numbers(time)])]
 
     def frame(self, blocks: Iterable[Block]) -> Any:
         """All the rows, as a DataFrame."""
@@ -79,26 +82,33 @@ class Layout:
         columns = [*texts, *(column.to_numpy() for column in keys[len(texts) :]), *values]
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
-    def chunks(self, blocks: Iterable[Block], spelled: Spelling = str) -> Iterator[pa.Table]:
-        """All the rows, a few megabytes at a time."""
-        held, size = [], 0
-        for block in blocks:
-            held.append(block)
-            size += block.rows.size + len(KEYS) * len(block.rows)
-            if size >= CHUNK_VALUES:
-                yield self._chunk(held, spelled)
-                held, size = [], 0
-        if held:
-            yield self._chunk(held, spelled)
-
-    def _chunk(self, blocks: Sequence[Block], spelled: Spelling) -> pa.Table:
-        values = map(_numbers, np.ascontiguousarray(_values(blocks)))
+    def table(self, blocks: Sequence[Block], spelled: Spelling = str) -> pa.Table:
+        values = map(_numbers, _values(blocks))
         return pa.table([*self.keys(blocks, spelled), *values], schema=self.schema)
+
+
+class Chunks:
+    """Gathers blocks into the few megabytes that are written at one time."""
+
+    def __init__(self) -> None:
+        self._held, self._size = list[Block](), 0
+
+    def add(self, block: Block) -> list[Block]:
+        """The chunk that this block fills, if it does."""
+        self._held.append(block)
+        self._size += block.rows.size + len(KEYS) * len(block.rows)
+        return self.rest() if self._size >= CHUNK_VALUES else []
+
+    def rest(self) -> list[Block]:
+        held, self._held, self._size = self._held, [], 0
+        return held
 
 
 def _values(blocks: Sequence[Block]) -> np.ndarray:
     """(columns, rows). float64 holds float32 exactly, so any source can join any table."""
-    return np.concatenate([block.rows for block in blocks], dtype=np.float64).T
+    rows = [block.rows for block in blocks]
+    values = recycled([rows[0].shape[1], sum(map(len, rows))], FLOAT64)
+    return np.concatenate([each.T for each in rows], axis=1, out=values)
 
 
 # pa.array would do for these two, but it imports pandas, which is a third of a short run's time.

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from ..core.fixed_point import as_numbers
 from ..executors import Work
 
 # The keys are stored with tables.
@@ -20,7 +21,7 @@ def count_causes(work: Work, windows: np.ndarray, values: np.ndarray) -> Counter
     """Each window with an undefined value counts once, under the first cause that fits."""
     bad = ~np.isfinite(values)
     rows = bad.any(axis=1)
-    windows, values, bad = windows[rows], values[rows], bad[rows]
+    windows, values, bad = as_numbers(windows[rows]), values[rows], bad[rows]
     widths = [len(feature.columns) for feature in work.features]
     matching = np.repeat([feature.matches_templates for feature in work.features], widths)
     omitting = np.repeat([f.settings["nan_policy"] == "omit" for f in work.features], widths)

@@ -41,9 +41,14 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     return result.result()
 
 
+def free_threads() -> int:
+    """How many threads this one may share its work among: none but itself, if it is a task."""
+    return thread_count() if _abandoned.get() is None else 1
+
+
 def for_each(work: Callable[[Task], object], tasks: Sequence[Task], most: int = 2**16) -> None:
     """Call `work` on every task, on up to `most` threads unless this is a task already."""
-    threads = min(thread_count(), len(tasks), most) if _abandoned.get() is None else 1
+    threads = min(free_threads(), len(tasks), most)
     if threads <= 1:
         for task in tasks:
             checkpoint()

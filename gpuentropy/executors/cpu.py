@@ -7,7 +7,7 @@ import numpy as np
 from ..core.settings import thread_count
 from ..core.threads import for_each
 from .engine import Engine, Tag
-from .packing import Blocks, alike, in_given_order
+from .packing import Blocks, alike, as_one, in_given_order
 from .work import Work
 
 THREAD_SECONDS = 1e-4  # for a call; quicker ones would spend longer waiting for the GIL
@@ -17,7 +17,7 @@ class CpuEngine(Engine):
     def __init__(self, work: Work, reason: str = "") -> None:
         super().__init__(work)
         self.least_rows = threads = thread_count()
-        self.most_samples, self.most_seconds = 2**21 * min(threads, 4), float(threads)
+        self.most_samples, self.most_seconds = 2**20 * min(threads, 8), float(threads)
         self.description = f"numpy on {threads} CPU thread{'s' * (threads > 1)}"
         if reason:
             self.description += f" ({reason})"
@@ -29,7 +29,11 @@ class CpuEngine(Engine):
         groups, results = alike(batch), {}
 
         def fill(place: int) -> None:
-            results[place] = self.work(_joined([batch[index] for index in groups[place]]))
+            blocks = [batch[index] for index in groups[place]]
+            if (whole := as_one(blocks)) is not None:
+                results[place] = self.work(whole)
+            else:
+                results[place] = self.work(np.concatenate(blocks), is_spare=True)
 
         places = range(len(groups))
         if self._takes_a_core_each(batch, len(groups)):
@@ -45,7 +49,3 @@ class CpuEngine(Engine):
             return False
         seconds = sum(len(block) * self.work.seconds(block.shape[1]) for block in batch)
         return seconds > groups * THREAD_SECONDS
-
-
-def _joined(blocks: Blocks) -> np.ndarray:
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)

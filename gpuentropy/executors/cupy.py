@@ -1,5 +1,6 @@
 """Every visible GPU, through CuPy. A lane is a stream, fed from pinned memory."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -51,12 +52,14 @@ class CupyEngine(Accelerator):
         cuda = self.cp.cuda
         device, stream = lane or (cuda.Device().id, cuda.get_current_stream())
         with cuda.Device(device), stream:
-            packed = pack(blocks, self.work.dtype, self.empty_pinned)
+            packed = pack(blocks, self.work.dtype, self.empty_pinned, self._is_pinned)
             samples = self.cp.empty(packed.samples.shape, packed.samples.dtype)
             try:
                 samples.set(packed.samples, stream=stream)
                 # Overlapping windows are spread out here, once for all the features.
-                windows = self.cp.ascontiguousarray(packed._replace(samples=samples).windows())
+                windows = self.cp.ascontiguousarray(
+                    packed._replace(samples=samples).windows(self.work.dtype)
+                )
                 values = self.work(windows).get(stream=stream)
             finally:
                 stream.synchronize()  # before another lane can be given the pinned buffer
@@ -64,6 +67,19 @@ class CupyEngine(Accelerator):
             self._has_compiled = True
             note_compiled(self.work)
         return values
+
+    def allocate(self, shape: Sequence[int], dtype: np.dtype) -> np.ndarray | None:
+        """Pinned, if it is a large part of a batch. Small pieces are gathered by a copy anyway."""
+        if math.prod(shape) >= self.most_samples // 64:
+            try:
+                return self.empty_pinned(shape, dtype)
+            except Exception as error:
+                if not self.is_out_of_memory(error):
+                    raise
+        return None
+
+    def _is_pinned(self, buffer: Any) -> bool:
+        return isinstance(buffer, self.cp.cuda.PinnedMemoryPointer)
 
     def is_out_of_memory(self, error: Exception) -> bool:
         status = getattr(error, "status", None)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,6 +28,10 @@ class Engine(ABC):
         timely = max(int(self.most_seconds / self.work.seconds(window)), self.least_rows)
         return max(min(self.most_samples // max(window, 1), timely), 1)
 
+    def allocate(self, shape: Sequence[int], dtype: np.dtype) -> np.ndarray | None:
+        """An empty array for a reader to fill, if some memory reaches the device sooner."""
+        return None
+
     def compute(self, batch: Blocks) -> np.ndarray:
         """The values of one batch, with a row for each of its windows."""
         ((_, values),) = self.map([(None, batch)])
@@ -39,11 +43,11 @@ class Engine(ABC):
 
 
 def submit_ahead(
-    submit: Callable[[Blocks], Any],
-    batches: Iterable[tuple[Tag, Blocks]],
+    submit: Callable[[Any], Any],
+    batches: Iterable[tuple[Tag, Any]],
     waiting: deque,
     most: Callable[[], int],
-) -> Generator[tuple[Tag, Blocks, Any]]:
+) -> Generator[tuple[Tag, Any, Any]]:
     """Each batch with its future, in order, while up to `most()` later ones are in `waiting`."""
     for tag, batch in batches:
         waiting.append((tag, batch, submit(batch)))

@@ -30,9 +30,9 @@ class JaxEngine(Accelerator):
     def on_device(self, blocks: Blocks, lane: Any) -> np.ndarray:
         packed = pack(blocks, self.work.dtype)
         # Left to its default, JAX would round float64 samples to float32.
-        with self.jax.enable_x64(working_dtype(packed.samples) == np.float64):
+        with self.jax.enable_x64((self.work.dtype or working_dtype(packed.samples)) == np.float64):
             samples = self.jax.device_put(packed.samples, lane)
-            return np.array(self.work(packed._replace(samples=samples).windows()))
+            return np.array(self.work(packed._replace(samples=samples).windows(self.work.dtype)))
 
     def is_out_of_memory(self, error: Exception) -> bool:
         signs = ("RESOURCE_EXHAUSTED", "OutOfMemoryError")  # XLA's, and CuPy's in a callback

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Array, library
+from ..core.fixed_point import as_numbers
 from ..core.rounding import working_floats
 from ..features import Feature, compute_features
 
@@ -16,11 +17,13 @@ class Work:
     preprocess: Callable[[Array], Array] | None = None
     dtype: np.dtype | None = None  # None follows the samples
 
-    def __call__(self, windows: Array) -> Array:
-        """(rows, time) -> (rows, columns), on the windows' device."""
+    def __call__(self, given: Array, *, is_spare: bool = False) -> Array:
+        """(rows, time) -> (rows, columns), on their device. Spare windows may be written to."""
+        windows = as_numbers(given, self.dtype)
         if self.dtype is not None and windows.dtype != self.dtype:
             windows = windows.astype(self.dtype)
-        return compute_features(self.features, self.preprocessed(windows))
+        is_spare = self.preprocess is None and (is_spare or windows is not given)
+        return compute_features(self.features, self.preprocessed(windows), is_spare=is_spare)
 
     def preprocessed(self, windows: Array) -> Array:
         if self.preprocess is None:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from . import contents
+from .sharing import landing
 
 
 class Table(Protocol):
@@ -45,6 +46,15 @@ def numpy_type(kind: pa.DataType, may_have_nulls: bool = True) -> np.dtype:
 
 def to_numpy(array: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
     return array.to_numpy().astype(dtype, copy=False)
+
+
+def side_by_side(arrays: Sequence[pa.ChunkedArray], dtype: np.dtype) -> np.ndarray:
+    """Columns of numbers as the rows of one array. Arrow joins chunks at a quarter of the speed."""
+    rows = landing([len(arrays), len(arrays[0])], dtype)
+    for array, row in zip(arrays, rows, strict=True):
+        parts = [chunk.to_numpy(zero_copy_only=False) for chunk in array.chunks]
+        np.concatenate(parts, out=row, casting="unsafe")
+    return rows
 
 
 def plain(array: pa.ChunkedArray) -> pa.Array:

@@ -1,6 +1,7 @@
 """The reader for each kind of file."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ class Format(NamedTuple):
     module: str  # it is imported, and so is its library, when first needed
     suffixes: str
     options: tuple[str, ...] = ()  # those that it takes, besides the ones that every format does
+    is_thread_safe: bool = True
 
 
 SPELLING = ("separator", "encoding")
@@ -26,13 +28,17 @@ FORMATS = {
     "npz": Format("npy", ".npz", ARRAYS),
     "mat": Format("mat", ".mat", ARRAYS),
     "hdf5": Format("hdf5", ".h5 .hdf5 .hdf .nwb", ARRAYS),
-    "netcdf": Format("netcdf", ".nc .nc4", ARRAYS),
+    "netcdf": Format("netcdf", ".nc .nc4", ARRAYS, is_thread_safe=False),
     "zarr": Format("zarr", ".zarr", ARRAYS),
     "audio": Format("audio", ".wav .flac"),
     "edf": Format("edf", ".edf .bdf"),
     "tdms": Format("tdms", ".tdms"),
     "wfdb": Format("wfdb", ".hea"),
-    "mne": Format("mne", ".vhdr .fif .set .gdf .cnt .cdt .snirf .sqd .con .nxe .nedf .mff .ds"),
+    "mne": Format(
+        "mne",
+        ".vhdr .fif .set .gdf .cnt .cdt .snirf .sqd .con .nxe .nedf .mff .ds",
+        is_thread_safe=False,
+    ),
 }
 BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes.split()}
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
@@ -57,6 +63,7 @@ def format_by_suffix(path: Path) -> str | None:
     return found if found == "text" or path.name.lower().endswith(".fif.gz") else None
 
 
+@cache
 def reader_of(name: str) -> Callable:
     return getattr(import_module(f".{FORMATS[name].module}", __package__), f"{name}_entries")
 

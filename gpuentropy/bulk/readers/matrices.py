@@ -91,7 +91,7 @@ def _read(
 ) -> list[np.ndarray]:
     wanted = [places[column] for column in columns]
     if isinstance(array, np.ndarray):
-        rows = array if time == array.ndim - 1 else np.moveaxis(array, time, -1)
+        rows = _time_last(array, time)
         return [rows[place][start:stop] for place in wanted]
 
     # One read of the box around the wanted channels, unless that is large and mostly others.
@@ -99,11 +99,15 @@ def _read(
     width = math.prod(side.stop - side.start for side in sides)
     if width > 2 * len(wanted) and width * (stop - start) > PIECE_SAMPLES:
         return [_read(array, time, places, [column], start, stop)[0] for column in columns]
-    box = np.moveaxis(array[(*sides[:time], slice(start, stop), *sides[time:])], time, -1)
+    box = _time_last(array[(*sides[:time], slice(start, stop), *sides[time:])], time)
     return [
         box[tuple(index - side.start for index, side in zip(place, sides, strict=True))]
         for place in wanted
     ]
+
+
+def _time_last(array: np.ndarray, time: int) -> np.ndarray:
+    return array if time == array.ndim - 1 else np.moveaxis(array, time, -1)
 
 
 class _Field:

@@ -11,9 +11,11 @@ import pyarrow.parquet as pq
 
 from .contents import Entry
 from .options import ReadOptions
+from .sharing import has_all_threads
 from .tables import Heading, table_entries
 
 BATCH_CELLS = 1 << 19
+SHARED_CELLS = 1 << 22  # in a batch that threads share; fewer do not repay waking them
 
 
 def parquet_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
@@ -75,9 +77,11 @@ class _Table:
         for group in range(first_group, len(self.groups)):
             stored = self.groups[group]
             cells = sum(stored.column(leaf).num_values for leaf in leaves)  # a list has many
-            rows = max(BATCH_CELLS * stored.num_rows // max(cells, 1), 1)
+            is_shared = cells > SHARED_CELLS and has_all_threads(len(leaves))
+            at_once = SHARED_CELLS if is_shared else BATCH_CELLS
+            rows = max(at_once * stored.num_rows // max(cells, 1), 1)
             yield from self.file.reader.iter_batches(
-                rows, [group], column_indices=leaves, use_threads=False
+                rows, [group], column_indices=leaves, use_threads=is_shared
             )
 
 

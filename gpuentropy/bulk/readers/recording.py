@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.fixed_point import as_numbers, is_fixed_point
 from .choice import by_recording, choose, make_names_unique, select
 from .contents import Channel, Entry, Reader, ReadError, require_size
 from .files import FORMATS, LAYOUT, SPELLING, format_by_suffix, header_of, reader_of
@@ -18,8 +19,10 @@ from .options import ReadOptions, flagged
 class Recording:
     """The chosen `channels` of a source, and in `left_out` why the default skipped the others."""
 
-    def __init__(self, label: str, entries: list[Entry], options: ReadOptions) -> None:
-        self._label = label
+    def __init__(
+        self, label: str, entries: list[Entry], options: ReadOptions, narrow: bool
+    ) -> None:
+        self._label, self._narrow = label, narrow
         with _blaming(label):
             chosen = choose(entries, options.channels)
         self._entries = {(entry.recording, entry.name): entry for entry in chosen}
@@ -50,9 +53,10 @@ class Recording:
                     require_size(start + len(array), end, "samples")
                     _refuse_rounded(entry, array)
                     samples[entry.recording, entry.name] = array
+        found = [samples.get((each.recording, each.name), np.empty(0)) for each in channels]
         return [
-            np.asarray(samples.get((each.recording, each.name), ()), each.dtype)
-            for each in channels
+            x if self._narrow and is_fixed_point(x) else np.asarray(as_numbers(x), each.dtype)
+            for each, x in zip(channels, found, strict=True)
         ]
 
 
@@ -71,15 +75,19 @@ def _refuse_rounded(entry: Entry, samples: np.ndarray) -> None:
 
 
 @contextmanager
-def open_recording(source: Any, options: ReadOptions) -> Iterator[Recording]:
+def open_recording(
+    source: Any, options: ReadOptions, *, narrow: bool = False
+) -> Iterator[Recording]:
     """Open a file, an array or a DataFrame, or raise a `ReadError` that says why not.
+
+    If it is `narrow`, fixed-point samples are read as such, and not as their channel's floats.
 
     >>> with open_recording(np.arange(8).reshape(2, 4), ReadOptions(channels=1)) as recording:
     ...     recording.read(recording.channels, 1, 3)
     [array([5, 6])]
     """
     with _open_entries(source, options) as entries:
-        yield Recording(_label(source), entries, options)
+        yield Recording(_label(source), entries, options, narrow)
 
 
 def list_contents(source: Any, options: ReadOptions) -> list[tuple[int, Entry]]:
@@ -90,6 +98,12 @@ def list_contents(source: Any, options: ReadOptions) -> list[tuple[int, Entry]]:
             shown = set(select(part, options.channels or ()) or part)
             listed += [(index, entry) for index, entry in enumerate(part) if entry in shown]
         return listed
+
+
+def opens_beside_others(source: Any, options: ReadOptions) -> bool:
+    """Whether it is a file that can be read while other threads read others."""
+    name = _format(source, options) if isinstance(source, Path) else None
+    return name is not None and FORMATS[name].is_thread_safe
 
 
 def refuse_idle(options: ReadOptions, sources: Iterable[Any]) -> None:
@@ -110,7 +124,9 @@ def _open_entries(source: Any, options: ReadOptions) -> Iterator[list[Entry]]:
     with ExitStack() as resources:
         with _blaming(_label(source)):
             if isinstance(source, (str, os.PathLike)):
-                entries = _file_entries(Path(source), options, resources)
+                entries = _file_entries(
+                    source if isinstance(source, Path) else Path(source), options, resources
+                )
             else:
                 entries = memory_entries(source, options, resources)
             make_names_unique(entries)

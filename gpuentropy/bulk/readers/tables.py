@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from .arrow import Table, numpy_type, to_numpy
+from .arrow import Table, numpy_type, side_by_side, to_numpy
 from .choice import make_names_unique, select
 from .clocks import find_clocks, heads_of
 from .contents import Entry, series, times
@@ -71,9 +71,13 @@ def _id_columns(entries: Sequence[Entry], options: ReadOptions) -> list[Entry]:
 
 def _column_entries(table: Table, headings: Sequence[Heading]) -> list[Entry]:
     converters: dict[int, Converter] = {}
+    numbers: dict[int, np.dtype] = {}  # the type of each column of integers or floats
 
     def read(columns: Sequence[int], start: int, stop: int) -> list[np.ndarray]:
         arrays = table.read(columns, start, stop)
+        dtype, *others = {numbers.get(column) for column in columns}
+        if dtype is not None and not others and any(array.num_chunks > 1 for array in arrays):
+            return list(side_by_side(arrays, dtype))
         return [converters[column](array) for column, array in zip(columns, arrays, strict=True)]
 
     entries = []
@@ -86,6 +90,8 @@ def _column_entries(table: Table, headings: Sequence[Heading]) -> list[Entry]:
             entry = times(heading.name, table.length, read, column, period)
         else:
             converters[column] = partial(to_numpy, dtype=dtype)
+            if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+                numbers[column] = dtype
             entry = series(heading.name, table.length, dtype, read, column)
             entry.unit, entry.left_out = heading.unit, entry.left_out or heading.left_out
             entry.was_whole = pa.types.is_integer(kind) and dtype.kind == "f"

@@ -39,8 +39,7 @@ def entries_of_text(file: IO[str], options: ReadOptions, resources: ExitStack) -
     text = file.read(TOP_CHARACTERS) + "".join(islice(file, 8))  # for very long lines
     _refuse_binary(text[:2048])
     lines = text.removesuffix("\n").split("\n")
-    joined = [line.replace("\n", " ") for _, line in numbered(lines, 0)] if '"' in text else lines
-    layout = TextLayout(joined, options)
+    layout = TextLayout(_joined(lines, text.count("\n", 0, text.rfind('"') + 1) + 1), options)
     top = read_top((Line(*each, layout) for each in numbered(lines, skipped + 1)), layout, options)
     layout.take_names(top.names, options.by or ())
 
@@ -81,6 +80,11 @@ def entries_of_text(file: IO[str], options: ReadOptions, resources: ExitStack) -
             "give empty_rows='missing' or empty_rows='skip' (--empty-rows)"
         )
     return entries
+
+
+def _joined(lines: list[str], quoted: int) -> list[str]:
+    """With the lines that a quoted cell spans as one. Only the first few are `quoted`."""
+    return [row.replace("\n", " ") for _, row in numbered(lines[:quoted], 0)] + lines[quoted:]
 
 
 def _refuse_binary(text: str) -> None:

@@ -11,9 +11,11 @@ import pyarrow.csv as csv
 
 from ..cells import NULLS, NUMERAL, find_decimal, numbers
 from ..options import ReadOptions
+from ..sharing import has_all_threads
 from .layout import Line, TextLayout
 from .lines import SPACES, is_comment, leaves_quote_open, numbered, single_spaced
 
+THREAD_BYTES = 1 << 18
 _PLAIN = re.compile(r"[+-]?\d+\.?\d*([eE][+-]?\d+)?")
 
 
@@ -52,9 +54,14 @@ class BlockParser:
         if not (data := text.encode()):
             return pa.schema(types).empty_table()
         nulls, mark = [*NULLS, *self.options.missing], self.layout.decimal or "."
+        # A very long line defeats Arrow's threads, so the second try, as text, is in one piece.
+        is_shared = numbers_as != pa.string() and '"' not in text and has_all_threads()
+        size = THREAD_BYTES if is_shared else len(data) + 1
         return csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(data) + 1),
+            csv.ReadOptions(
+                column_names=list(types), use_threads=size < len(data), block_size=size
+            ),
             csv.ParseOptions(delimiter=self.layout.separator, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=types, null_values=nulls, decimal_point=mark),
         )

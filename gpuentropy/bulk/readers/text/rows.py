@@ -5,11 +5,13 @@ from typing import IO
 
 import pyarrow as pa
 
+from ....core.threads import free_threads
 from .blocks import BlockParser
 from .layout import Line
 from .lines import numbered, start_of_row
 
-BLOCK_CHARACTERS = 1 << 20
+BLOCK_CHARACTERS = 1 << 20  # for each thread
+MOST_BLOCKS = 8
 END_LINES = 64  # within which a heading or a footer is likely
 MOST_TOTALS = 32  # more rows than this with no time are samples whose clock has ended
 
@@ -23,7 +25,8 @@ class Rows:
 
     def blocks(self, held: str, file: IO[str]) -> Iterator[pa.Table]:
         footer = self.parser.options.skip_footer or 0
-        while more := file.read(BLOCK_CHARACTERS):
+        size = BLOCK_CHARACTERS * min(free_threads(), MOST_BLOCKS)
+        while more := file.read(size):
             cut = len(held.rstrip(" \t\n,;|"))
             for _ in range(END_LINES + footer):  # any of which may yet prove to be the footer
                 cut = max(held.rfind("\n", 0, cut), 0)
