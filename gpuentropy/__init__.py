@@ -2,17 +2,71 @@
 
 from .bulk.api import extract
 from .core.gradients import differentiable
-from .core.multiscale import multiscale
+from .core.multiscale import hierarchical, multiscale
 from .core.settings import use_kernels, use_threads
 from .core.windows import coarse_grain, sliding_windows
-from .measures.approximate import approximate_entropy
+from .measures.amplitudes import cumulative_residual_entropy, differential_entropy, shannon_entropy
+from .measures.approximate import approximate_entropy, corrected_approximate_entropy
+from .measures.attention import attention_entropy
+from .measures.blocks import entropy_of_entropy
+from .measures.bubble import bubble_entropy
+from .measures.conditional import block_entropy_rate, conditional_entropy
 from .measures.cross import cross_match_counts, cross_sample_entropy
-from .measures.dispersion import dispersion_entropy
+from .measures.dispersion import (
+    dispersion_entropy,
+    fluctuation_dispersion_entropy,
+    fuzzy_dispersion_entropy,
+    gridded_distribution_entropy,
+)
+from .measures.distribution import distribution_entropy
+from .measures.fine_grained import (
+    fine_grained_permutation_entropy,
+    fine_sorted_dispersion_entropy,
+    improved_permutation_entropy,
+)
+from .measures.fractal import (
+    detrended_fluctuation,
+    higuchi_dimension,
+    katz_dimension,
+    petrosian_dimension,
+)
 from .measures.fuzzy import fuzzy_entropy
+from .measures.lempel_ziv import lempel_ziv_complexity, permutation_lempel_ziv_complexity
+from .measures.matching import (
+    cosine_similarity_entropy,
+    k2_entropy,
+    quadratic_sample_entropy,
+    range_entropy,
+)
+from .measures.neighbours import nearest_neighbor_entropy
+from .measures.ordinal import (
+    missing_patterns,
+    permutation_fisher_information,
+    statistical_complexity,
+)
 from .measures.permutation import permutation_entropy
+from .measures.phase import phase_entropy, phase_permutation_entropy
 from .measures.sample import MatchCounts, cmse, match_counts, mse, rcmse, sample_entropy
+from .measures.shapes import diversity_entropy, increment_entropy
+from .measures.singular import svd_entropy, svd_fisher_information
 from .measures.slope import cmwrsle, slope_counts, slope_entropy
-from .measures.statistics import STATISTICS, multiscale_statistics
+from .measures.spectral import band_power, spectral_entropy
+from .measures.statistics import (
+    STATISTICS,
+    clearance_factor,
+    crest_factor,
+    kurtosis,
+    multiscale_statistics,
+    rms,
+    shape_factor,
+    skewness,
+)
+from .measures.transitions import (
+    conditional_permutation_entropy,
+    ordinal_transition_entropy,
+    symbolic_dynamic_entropy,
+)
+from .measures.waveform import hjorth_parameters, zero_crossings
 from .measures.weighted import wmse, wrcmse
 from .public import open_older_pickles, publish
 
@@ -22,29 +76,79 @@ __all__ = [
     "STATISTICS",
     "MatchCounts",
     "approximate_entropy",
+    "attention_entropy",
+    "band_power",
+    "block_entropy_rate",
+    "bubble_entropy",
+    "clearance_factor",
     "cmse",
     "cmwrsle",
     "coarse_grain",
+    "conditional_entropy",
+    "conditional_permutation_entropy",
+    "corrected_approximate_entropy",
+    "cosine_similarity_entropy",
+    "crest_factor",
     "cross_match_counts",
     "cross_sample_entropy",
+    "cumulative_residual_entropy",
+    "detrended_fluctuation",
     "differentiable",
+    "differential_entropy",
     "dispersion_entropy",
+    "distribution_entropy",
+    "diversity_entropy",
+    "entropy_of_entropy",
     "extract",
+    "fine_grained_permutation_entropy",
+    "fine_sorted_dispersion_entropy",
+    "fluctuation_dispersion_entropy",
+    "fuzzy_dispersion_entropy",
     "fuzzy_entropy",
+    "gridded_distribution_entropy",
+    "hierarchical",
+    "higuchi_dimension",
+    "hjorth_parameters",
+    "improved_permutation_entropy",
+    "increment_entropy",
+    "k2_entropy",
+    "katz_dimension",
+    "kurtosis",
+    "lempel_ziv_complexity",
     "match_counts",
+    "missing_patterns",
     "mse",
     "multiscale",
     "multiscale_statistics",
+    "nearest_neighbor_entropy",
+    "ordinal_transition_entropy",
     "permutation_entropy",
+    "permutation_fisher_information",
+    "permutation_lempel_ziv_complexity",
+    "petrosian_dimension",
+    "phase_entropy",
+    "phase_permutation_entropy",
+    "quadratic_sample_entropy",
+    "range_entropy",
     "rcmse",
+    "rms",
     "sample_entropy",
+    "shannon_entropy",
+    "shape_factor",
+    "skewness",
     "sliding_windows",
     "slope_counts",
     "slope_entropy",
+    "spectral_entropy",
+    "statistical_complexity",
+    "svd_entropy",
+    "svd_fisher_information",
+    "symbolic_dynamic_entropy",
     "use_kernels",
     "use_threads",
     "wmse",
     "wrcmse",
+    "zero_crossings",
 ]
 
 publish(__name__)

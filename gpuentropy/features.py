@@ -14,10 +14,12 @@ import numpy as np
 from .core.arrays import Array, is_masked, namespace, working_dtype
 from .core.inputs import refuse_gaps
 from .core.measure import MEASURES, Measure, measure_of
+from .core.multiscale import nodes_in
 from .core.plan import Plan
 from .core.rounding import working_floats
-from .core.scales import choose_scales
+from .core.scales import KINDS, choose_scales
 from .core.tally import Tally
+from .counts.scored import ScoredPairs
 from .counts.templates import Templates
 
 Specification: TypeAlias = str | Sequence[str] | Mapping[str, Mapping[str, Any] | Callable | None]
@@ -32,6 +34,7 @@ MULTISCALE = {
     "rescale": False,
     "coarse": "mean",
 }
+OF_KINDS = ("stretch", "order", "cutoff")  # options of only some kinds of scale
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Feature:
 
     @property
     def matches_templates(self) -> bool:
-        return any(isinstance(tally, Templates) for tally in self.tallies)
+        return any(isinstance(tally, Templates | ScoredPairs) for tally in self.tallies)
 
     @property
     def is_built_in(self) -> bool:
@@ -105,8 +108,9 @@ class Feature:
         known, options = self.function.measure, dict(self.options)
         if not (known.takes_scales and "scales" in options):
             return known.plan(options)
-        scales = choose_scales(**{k: options.pop(k, usual) for k, usual in MULTISCALE.items()})
-        return known.plan(options, scales)
+        chosen = {k: options.pop(k, usual) for k, usual in MULTISCALE.items()}
+        chosen |= {k: options.pop(k) for k in OF_KINDS if k in options and k not in known.options}
+        return known.plan(options, choose_scales(**chosen))
 
 
 @dataclass(frozen=True)
@@ -248,18 +252,32 @@ def _feature(label: Any, given: Any, length: int | None) -> Feature:
         return PlainFunction(label, chosen, options, length)
     _refuse_unknown("feature", [chosen.__name__ if callable(chosen) else chosen], named)
     known = measure_of(chosen) or named[chosen]
-    _refuse_unknown(f"option of {known.name}", options, defaults(known))
-    if known.takes_scales and options.get("scales") is None:
-        options.pop("scales", None)
-        if unused := options.keys() & MULTISCALE.keys():
-            raise ValueError(f"{unused.pop()} is for many scales, so {label} needs scales too")
+    of_scales = (*OF_KINDS, "levels") if known.takes_scales else ()
+    _refuse_unknown(f"option of {known.name}", options, [*defaults(known), *of_scales])
     feature = Feature(label, known.function, options)
     with _blaming(feature):
+        if known.takes_scales:
+            _settle_scales(options, known)
         sizes = feature._plan().sizes
     if any(map(np.ndim, sizes)):  # batches are cut anywhere, so no array could line up with them
         option = next(name for name in options if name != "scales" and np.ndim(options[name]))
         raise ValueError(f"{option} of {label} must be one number, not {options[option]!r}")
     return feature
+
+
+def _settle_scales(options: dict[str, Any], known: Measure) -> None:
+    """Spell out what the kind of scale implies, so that a table's description holds it."""
+    if "levels" in options and "levels" not in known.options:
+        if options.keys() & {"scales", "coarse"}:
+            raise ValueError("levels asks for a hierarchy, so it takes no scales or coarse")
+        options.update(coarse="hierarchical", scales=nodes_in(options.pop("levels")))
+    if options.get("scales") is None:
+        options.pop("scales", None)
+        if unused := options.keys() & {*MULTISCALE, *OF_KINDS} - known.options.keys():
+            raise ValueError(f"{unused.pop()} is for many scales, so it needs scales too")
+    elif isinstance(coarse := options.get("coarse"), str) and coarse in KINDS:
+        options.setdefault("method", KINDS[coarse].method)
+        options.setdefault("rescale", KINDS[coarse].rescale)
 
 
 def _refuse_unknown(kind: str, names: Collection[Any], known: Collection[str]) -> None:

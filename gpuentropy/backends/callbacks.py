@@ -37,7 +37,7 @@ def result_type(job: Job, signals: Any, sizes: Sequence[Size]) -> jax.ShapeDtype
 def has_kernel(job: Job) -> bool:
     from . import numpy as backend
 
-    return type(job.recipe.tally) in backend.BY_KERNELS.kernels
+    return job.recipe.tally.uses_loops or type(job.recipe.tally) in backend.BY_KERNELS.kernels
 
 
 def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Callable:

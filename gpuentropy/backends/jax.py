@@ -57,11 +57,11 @@ def _as_size(size: Array, job: Job, dtype: np.dtype) -> Size:
 
 
 @lru_cache(maxsize=256)
-def _known_size(size: float, strict: bool, dtype: np.dtype) -> Size:
+def _known_size(size: float, strict: bool | None, dtype: np.dtype) -> Size:
     return _on_host(np.asarray(size), strict, dtype)
 
 
-def _on_host(size: np.ndarray, strict: bool, dtype: np.dtype) -> Size:
+def _on_host(size: np.ndarray, strict: bool | None, dtype: np.dtype) -> Size:
     return Size(narrowed(size, dtype, strict), size[..., None].view(np.uint32))
 
 

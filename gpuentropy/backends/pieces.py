@@ -48,7 +48,7 @@ def values_per_row(job: Job, length: int, signals: int) -> int:
     """Roughly how many numbers a row needs at once: copies of its samples and of its counts."""
     tally, channels = job.recipe.tally, signals if job.channels else 1
     counts = max(tally.width_for(length, g) * g.columns for g in stages(tally, job.grid, length))
-    return 4 * length + 4 * counts * channels
+    return tally.copies * length + 4 * counts * channels
 
 
 def in_turn(work: Callable[[Index], None], indices: Sequence[Index]) -> None:

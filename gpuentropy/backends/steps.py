@@ -13,6 +13,7 @@ from ..core.arrays import Array, is_masked, is_traced, namespace, root
 from ..core.grid import Grid
 from ..core.inputs import refuse_gaps
 from ..core.job import Job
+from ..core.relaxation import floored
 from ..core.rounding import exact_samples
 from ..core.series import Series
 from ..core.tally import Kernel, Tally
@@ -27,7 +28,7 @@ class Counting:
     """How a backend does the heavy steps. The defaults are array code, for any library."""
 
     prepare: Callable[[Array, bool], Series] = prepare  # (rows of floats, whether to omit gaps)
-    kernels: Mapping[type, Kernel] = field(default_factory=dict)
+    kernels: Mapping[Any, Kernel] = field(default_factory=dict)
     # These two give a value for each scale, as (rows, scales), or None to leave the formula to
     # array code. The first takes (formula, counts, grid, dtype). The second does the counting too,
     # takes (tally, formula, series, grid, thresholds), and gives NaN for a row to skip.
@@ -39,10 +40,9 @@ class Counting:
         kernel = self.kernels.get(type(tally))
         if kernel and (counts := kernel(tally, series, grid, thresholds)) is not None:
             return counts
-        counts = count_by_arrays(tally, series, grid, thresholds, self.temperature)
+        counts = count_by_arrays(tally, series, grid, thresholds, self.temperature, self.kernels)
         if self.temperature is not None and tally.relaxes and tally.additive:
-            # A tiny amount in every count keeps logarithms, and their derivatives, finite.
-            return counts + np.finfo(counts.dtype).tiny ** 0.45
+            return floored(counts)
         return counts
 
 
@@ -100,16 +100,17 @@ def _values(
     offsets: int = 1,
 ) -> Array:
     """(results, scales), or with fields between. A result's rows are its offsets' channels."""
-    tally, formula, found_by, _, _ = job.recipe
+    tally, formula, found_by = job.recipe[:3]
     rows_each = offsets * series.channels
     if rows_each > 1:
         sizes = [s if type(s) is float else s.repeat(rows_each, axis=0) for s in sizes]
     if grid.rescale:
         series = _rescaled(counting, series, grid)
     thresholds = found_by.rule(series, *sizes)
-    if grid.scales != (1,):
+    if grid.scales != (1,) or series.summed > 1:
         # Multiplying the thresholds keeps ties exact, where dividing the block sums would not.
-        thresholds = thresholds * _like(series, grid.column_scales)
+        scales = _summed(series, grid)
+        thresholds = thresholds * (scales if found_by.has_unit else scales / scales)
     if counting.count_to_values and rows_each == 1:
         values = counting.count_to_values(tally, formula, series, grid, thresholds)
         if values is not None:
@@ -140,9 +141,9 @@ def _by_formula(
         counts = columns.sum_offsets(counts)
     values = counts if job.integer else counts.astype(series.sigma.dtype, copy=False)
     values = formula(values) if formula else values if fields else values[:, 0]
-    if fields and any(fields.powers):
-        unit = series.unit[::rows_each] / _like(series, grid.column_scales)
-        values = _in_signal_units(values, fields.powers, unit)
+    if any(powers := fields.powers if fields else (job.recipe.power,)):
+        unit = series.unit[::rows_each] / _summed(series, grid)
+        values = _in_signal_units(values, powers, unit if fields else unit[:, 0])
     if columns.method == "composite":
         return columns.sum_offsets(values) / _like(series, columns.scales)
     return values
@@ -152,9 +153,14 @@ def _like(series: Series, values: Any) -> Array:
     return namespace(series.samples).asarray(values, dtype=series.samples.dtype)
 
 
+def _summed(series: Series, grid: Grid) -> Array:
+    """How many samples each column's points are the sums of."""
+    return _like(series, grid.column_scales * series.summed)
+
+
 def _rescaled(counting: Counting, series: Series, grid: Grid) -> Series:
     """The series with the mean and σ of each coarse series in place of the original's."""
-    xp, scales = namespace(series.samples), _like(series, grid.column_scales)
+    xp, scales = namespace(series.samples), _summed(series, grid)
     moments = counting.counts(Moments(), series, grid, xp.zeros_like(series.mean) * scales)
     mean, sigma = moments[:, :1] / scales, root(moments[:, 1:]) / scales
     return replace(series, mean=xp.nan_to_num(mean), sigma=xp.nan_to_num(sigma))

@@ -1,12 +1,13 @@
 """Block means, as array code makes them. They are kept as sums, so that ties stay exact."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array, library, namespace
-from ..core.grid import FIRST_COLUMN, SCALE, TRIM, Grid, coarse_columns
+from ..core.grid import FIRST_COLUMN, OFFSETS, SCALE, TRIM, Grid, coarse_columns
 from ..core.series import Coarse, Series
 from ..core.tally import Tally
 from ..core.vectors import pad
@@ -16,7 +17,12 @@ GROUP_RATIO = 1.5  # of the largest scale in a group to the smallest
 
 
 def count_by_arrays(
-    tally: Tally, series: Series, grid: Grid, thresholds: Array, temperature: Array | None = None
+    tally: Tally,
+    series: Series,
+    grid: Grid,
+    thresholds: Array,
+    temperature: Array | None,
+    kernels: Mapping[Any, Callable],
 ) -> Array:
     """What a kernel would give, by `tally.count` on one group of scales at a time."""
     xp, length = namespace(series.samples), series.samples.shape[1]
@@ -25,15 +31,37 @@ def count_by_arrays(
     # tally whose width was cut numbers its counts as it finds them, and must see one scale.
     shared = library(series.samples) == "jax" and width == tally.width
     channels = series.channels if tally.joint else None
+    has_no_holes = xp is np and not series.gaps and bool((series.lengths == length).all())
     all_sums, counts = moving_sums(series.samples, grid.scales), []
     for levels in _groups(grid.levels, GROUP_RATIO if shared else 1):
-        sums = [pad(next(all_sums), length) for _ in levels]
-        points, present = _take_offsets(xp.concatenate(sums, axis=1), series.lengths, levels)
+        is_whole = has_no_holes and (grid.method == "plain" or grid.equal or levels[0, SCALE] == 1)
+        if is_whole:
+            points, present = _whole_offsets(next(all_sums), levels[0])
+        else:
+            sums = [pad(next(all_sums), length) for _ in levels]
+            points, present = _take_offsets(xp.concatenate(sums, axis=1), series.lengths, levels)
         first = int(levels[0, FIRST_COLUMN])
         arranged = partial(_arranged, slice(first, first + points.shape[1]), channels)
-        points, present = _by_channel(points, channels), _by_channel(present, channels)
+        points = _by_channel(points, channels)
+        present = (
+            present.reshape(*[1] * (points.ndim - 1), -1)
+            if is_whole
+            else _by_channel(present, channels)
+        )
         own = arranged(thresholds)
-        coarse = Coarse(points, present, own, temperature, width, pooled, series, levels, arranged)
+        coarse = Coarse(
+            points,
+            present,
+            own,
+            temperature,
+            width,
+            pooled,
+            series,
+            levels,
+            arranged,
+            kernels,
+            is_whole,
+        )
         found = tally.count(coarse)
         if found.shape != (expected := (*points.shape[:2], width)):
             raise ValueError(
@@ -41,7 +69,8 @@ def count_by_arrays(
                 f"here {expected}, not {found.shape}"
             )
         counts.append(found.swapaxes(1, 2))
-    return xp.concatenate(counts, axis=-1)
+    joined = xp.concatenate(counts, axis=-1)
+    return np.ascontiguousarray(joined) if xp is np else joined  # as the CPU's kernels need
 
 
 def _groups(levels: np.ndarray, ratio: float) -> Iterator[np.ndarray]:
@@ -49,6 +78,18 @@ def _groups(levels: np.ndarray, ratio: float) -> Iterator[np.ndarray]:
         size = np.searchsorted(levels[:, SCALE], levels[0, SCALE] * ratio, "right")
         yield levels[:size]
         levels = levels[size:]
+
+
+def _whole_offsets(sums: np.ndarray, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same as `_take_offsets` for one level, where no point is absent."""
+    scale, offsets = level[SCALE], level[OFFSETS]
+    if offsets == 1:
+        points = sums[:, None, ::scale]
+    else:
+        points = (
+            sums[:, : sums.shape[1] // scale * scale].reshape(len(sums), -1, scale).swapaxes(1, 2)
+        )
+    return np.ascontiguousarray(points), np.ones(points.shape[-1], bool)
 
 
 def _take_offsets(sums: Array, lengths: Array, levels: np.ndarray) -> tuple[Array, Array]:

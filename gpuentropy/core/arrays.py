@@ -15,6 +15,7 @@ ARRAY_TYPES = {  # by module
     "dask.array": "Array",
     "torch": "Tensor",
     "xarray": "DataArray",
+    "gpuentropy.core.symbols": "Symbol",
 }
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _ALWAYS_NUMPY = (np.ndarray, np.generic, float, int, list)
@@ -87,6 +88,18 @@ def ratio(numerator: Array, denominator: Array) -> Array:
     xp = namespace(denominator)
     defined = denominator > 0
     return xp.where(defined, numerator / xp.where(defined, denominator, 1), np.nan)
+
+
+def quotient(numerator: Array, denominator: Array) -> Array:
+    """The same, but 0 where that is NaN."""
+    xp = namespace(denominator)
+    return xp.where(denominator > 0, numerator / xp.where(denominator > 0, denominator, 1), 0)
+
+
+def logarithm(x: Array) -> Array:
+    """−inf at 0, where its gradient is 0."""
+    xp = namespace(x)
+    return xp.where(x == 0, -np.inf, xp.log(xp.where(x == 0, 1, x)))
 
 
 def root(x: Array) -> Array:

@@ -9,7 +9,7 @@ from ..extras import require
 from .arrays import Array
 from .checks import one_of
 from .measure import measure_of
-from .multiscale import multiscale, unwrapped
+from .multiscale import hierarchical, multiscale, unwrapped
 from .relaxation import Relaxed
 from .thresholds import holds, threshold
 
@@ -40,7 +40,7 @@ def differentiable(
     """
     require("jax", extra="jax")
     known = measure_of(inner := unwrapped(measure))
-    if inner is not multiscale and (known is None or known.raw):
+    if inner not in (multiscale, hierarchical) and (known is None or known.raw):
         raise TypeError(
             "differentiable takes a function of this library that returns an entropy, such as "
             f"sample_entropy, or a functools.partial of one, not {measure!r}"

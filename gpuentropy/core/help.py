@@ -18,6 +18,13 @@ OPTIONS = {
     "reverse": "Whether to give Σ (p − 1/K)², the distance from even shares, not −Σ p log p.",
     "normalize": "Whether to divide by the largest possible value.",
     "base": "The base of the logarithm.",
+    "renyi": "An order α from 0 to inf, for Rényi's log(Σ p^α) / (1 − α) in place of Shannon's.",
+    "tsallis": "An order q, for Tsallis's (1 − Σ p^q) / (q − 1) in place of Shannon's entropy.",
+    "classes": "Into how many classes of amplitude the samples are sorted.",
+    "mapping": 'How: "ncdf" by the normal distribution function of (x − mean) / σ, "linear" in '
+    'equal bins, "quantile" at the sorted samples\' even places, or "rank", which may part ties.',
+    "bins": "How many equal bins there are.",
+    "metric": 'A pair\'s distance: "chebyshev", its largest difference, or "euclidean".',
     "scales": "A count, meaning 1 to that count, or a sequence. The result gains an axis of them.",
     "offsets": '"equal" cuts every offset of scale s to (N − s + 1) // s points, and "full" leaves '
     "offset k its (N − k) // s.",

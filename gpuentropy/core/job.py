@@ -16,7 +16,7 @@ class Job:
     """
 
     def __init__(self, recipe: Recipe, nan_policy: str, channels: bool) -> None:
-        tally, _, thresholds, fields, scales = recipe
+        tally, _, thresholds, fields, scales, _ = recipe
         thresholds.check(tally.threshold_count)
         if scales and scales.method == "refined" and not tally.additive:
             raise ValueError(
@@ -38,7 +38,8 @@ class Job:
         # Of the result for one series.
         self.shape = (len(asked),) * bool(scales) + ((len(fields.labels),) if fields else ())
         self.integer = bool(fields and fields.integer)
-        self.strict = getattr(tally, "strict", False)  # whether a pair must be below its threshold
+        # Whether a pair must be below its threshold, if that is a distance.
+        self.strict = getattr(tally, "strict", False) if thresholds.has_unit else None
         # The largest sum of samples that is compared with a threshold, if any is.
         self.exact_scale = None if tally.smooth else self.grid.scales[-1]
 

@@ -12,7 +12,7 @@ from .arrays import Array
 from .checks import one_of
 from .help import OPTIONS, documented, signature_of
 from .plan import Plan
-from .recipe import Combined, Recipe
+from .recipe import Combined, Recipe, side_by_side
 from .scales import Scales
 
 MakesRecipe = Callable[..., Recipe | Combined]
@@ -26,6 +26,7 @@ COMMON = {
         inspect.Parameter("axis", inspect.Parameter.KEYWORD_ONLY, default=-1, annotation=int | str),
     )
 }
+MOST_STRETCHED = 10_000
 TAKES = ("series", "pair", "channels")
 IMMUTABLE = frozenset({bool, int, float, str, type(None), range, np.int64, np.float64})
 
@@ -68,9 +69,25 @@ def _new_plan(known: Measure, scales: Scales | None, /, **options: Any) -> Plan:
     recipe = known.make_recipe(**options)
     if not isinstance(recipe, Recipe | Combined):
         raise TypeError(f"{known.name} must return a Recipe, not a {type(recipe).__name__}")
-    return Plan(
-        recipe.at(scales) if scales else recipe, nan_policy, axis, known.takes == "channels"
-    )
+    if scales and getattr(scales.coarse, "stretch", False) and "delay" in known.options:
+        recipe = _stretched(known, scales, options)
+    elif scales:
+        recipe = recipe.at(scales)
+    return Plan(recipe, nan_policy, axis, known.takes == "channels")
+
+
+def _stretched(known: Measure, scales: Scales, options: Mapping[str, Any]) -> Combined:
+    """A recipe for each scale, with the delay multiplied by it."""
+    if scales.scales[MOST_STRETCHED:]:
+        raise ValueError(f"with stretch, there may be up to {MOST_STRETCHED:,} scales")
+    delay = np.asarray(options.get("delay", known.options["delay"].default))
+    recipes = [
+        known.make_recipe(**{**options, "delay": (delay * scale).tolist()}).at(
+            scales._replace(scales=(scale,))
+        )
+        for scale in scales.scales
+    ]
+    return side_by_side(recipes, scales)
 
 
 _kept_plan = lru_cache(maxsize=256, typed=True)(_new_plan)
@@ -100,7 +117,7 @@ def measure(
     """Make a measure of a function that takes options as keywords and returns a `Recipe`.
 
     The measure takes `x` first, and `nan_policy` and `axis` too. Under the function's name, it is
-    also a feature for `extract` and `EntropyFeatures`.
+    also a feature for `extract` and `EntropyFeatures`, in place of any that had the name.
 
     Parameters
     ----------
@@ -109,15 +126,14 @@ def measure(
     options
         What the options mean, for `help`. The usual ones, such as `m`, are known already.
     extends, fixes
-        A measure whose options this one takes too, as `**options`, apart from those that it fixes.
+        A measure or a function whose options this one takes too, as `**options`, apart from those
+        that it fixes.
     raw
         Whether it gives bare counts, which `multiscale`, `differentiable` and `extract` refuse.
     """
     if make_recipe is None:
         return partial(measure, takes=takes, options=options, extends=extends, fixes=fixes, raw=raw)
     name, parent = make_recipe.__name__, measure_of(extends)
-    if name in MEASURES and MEASURES[name].is_built_in:
-        raise ValueError(f"{name} is a measure of gpuentropy; choose another name")
 
     def of_one(x: Any, **given: Any) -> Array:
         return known.plan(given)(x)
@@ -127,16 +143,24 @@ def measure(
 
     inputs = ["x", "y"] if one_of("takes", takes, TAKES) == "pair" else ["x"]
     function: Any = update_wrapper(of_two if takes == "pair" else of_one, make_recipe)
-    parameters = inspect.signature(make_recipe).parameters.values()
-    own = {p.name: p.replace(kind=p.KEYWORD_ONLY) for p in parameters if p.kind != p.VAR_KEYWORD}
-    inherited = parent.options.items() if parent else ()
-    keywords = own | {k: p for k, p in inherited if k not in (*own, *fixes)} | COMMON
+    own, inherited = _keywords(make_recipe), _keywords(extends) if extends else {}
+    taken = (*own, *fixes, *COMMON)
+    keywords = (
+        own
+        | {k: p for k, p in inherited.items() if k not in taken and p.default is not p.empty}
+        | COMMON
+    )
     meanings = {**(parent.meanings if parent else OPTIONS), **options}
 
     known = MEASURES[name] = Measure(name, function, make_recipe, keywords, meanings, takes, raw)
     function.measure, function.__signature__ = known, signature_of(inputs, keywords.values())
     function.__doc__ = documented(make_recipe, [*inputs, *keywords], meanings)
     return function
+
+
+def _keywords(function: Callable) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: p.replace(kind=p.KEYWORD_ONLY) for p in parameters if p.kind != p.VAR_KEYWORD}
 
 
 def measure_of(function: Any) -> Measure | None:

@@ -8,10 +8,12 @@ import numpy as np
 
 from . import labelled
 from .arrays import Array, device_of, library, namespace
+from .checks import whole
 from .inputs import time_last
 from .measure import measure_of
 from .relaxation import Relaxed
-from .scales import CoarseGraining, Scales, choose_scales
+from .rounding import working_floats
+from .scales import KINDS, CoarseGraining, Kind, Scales, choose_scales
 from .windows import block_means
 
 
@@ -20,10 +22,13 @@ def multiscale(
     x: Any,
     *,
     scales: int | Sequence[int] = 20,
-    method: str = "composite",
+    method: str | None = None,
     offsets: str = "equal",
-    rescale: bool = False,
+    rescale: bool | None = None,
     coarse: str | CoarseGraining = "mean",
+    stretch: bool | None = None,
+    order: int | None = None,
+    cutoff: float | None = None,
     axis: int | str = -1,
     **options: Any,
 ) -> Array:
@@ -40,14 +45,21 @@ def multiscale(
         A count, meaning 1 to that count, or a sequence of scales.
     method
         "plain" uses offset 0, "composite" averages the offsets' values, and "refined" adds up
-        their counts before it applies the formula.
+        their counts before it applies the formula. The default is "composite", but "plain" for
+        variances and standard deviations.
     offsets
         "equal" cuts every offset to (N - s + 1) // s points; "full" keeps (N - k) // s.
     rescale
-        Whether σ is each coarse series' own, rather than the original series'.
+        Whether σ is each coarse series' own, rather than the original series'. By default it is
+        only for "butterworth".
     coarse
-        In place of block means, a function of (x, scale) that gives (..., offset, time), as
-        `coarse_grain` does.
+        "mean" for block means; "variance" or "std" for the blocks' spread, from scale 2;
+        "time_shift" for every s-th sample; "moving_average"; "butterworth" for every s-th sample
+        after a low-pass filter; or a function of (x, scale) that gives (..., offset, time).
+    stretch
+        For "moving_average", whether the measure's delay is multiplied by the scale, as by default.
+    order, cutoff
+        For "butterworth", 6 and 1 by default. The corner is at cutoff / s of Nyquist.
 
     Examples
     --------
@@ -56,7 +68,14 @@ def multiscale(
     >>> ge.multiscale(ge.permutation_entropy, x, scales=[1, 5, 10], m=4).shape
     (8, 3)
     """
-    chosen = choose_scales(scales, method, offsets, rescale, coarse)
+    of_kind = {"stretch": stretch, "order": order, "cutoff": cutoff}
+    if isinstance(coarse, str) and coarse in KINDS:
+        own = {name: of_kind.pop(name) for name in list(of_kind) if hasattr(KINDS[coarse], name)}
+    else:
+        own = {}
+    # Those that this kind of scale does not take are the measure's.
+    options |= {name: value for name, value in of_kind.items() if value is not None}
+    chosen = choose_scales(scales, method, offsets, rescale, coarse, **own)
     if not callable(measure):
         raise TypeError(
             f"the measure comes first, as in multiscale(sample_entropy, x), "
@@ -67,14 +86,14 @@ def multiscale(
     if known and known.takes_scales and not getattr(measure, "args", ()):
         time = {} if axis == -1 else {"axis": axis}  # the default must not override a partial's
         return _through_wrappers(measure, x, chosen, **time, **options)
-    if known or inner is multiscale:
+    if known or inner in (multiscale, hierarchical):
         raise ValueError(f"{name} is not a single-scale measure of one series, like sample_entropy")
-    if not rescale:
+    if not chosen.rescale:
         raise ValueError(
             f"{name} is not a measure of this library, so it sees only the coarse series and "
             "not the original's σ; pass rescale=True to accept that"
         )
-    if method == "refined":
+    if chosen.method == "refined":
         raise ValueError(f'{name} has no counts for method="refined" to add; use "composite"')
 
     def on_arrays(inputs: Sequence[Any], _: object, axis: Any) -> Array:
@@ -83,8 +102,35 @@ def multiscale(
             return _of_any_function(function, time_last(inputs[0], axis), chosen, axis)
 
     if library(x) == "xarray":
-        return labelled.apply(on_arrays, [x], [], axis, {"scale": chosen.scales})
+        return labelled.apply(on_arrays, [x], [], axis, {chosen.axis: chosen.scales})
     return on_arrays([x], [], axis)
+
+
+def hierarchical(
+    measure: Callable[..., Array],
+    x: Any,
+    *,
+    levels: int = 3,
+    rescale: bool = False,
+    axis: int | str = -1,
+    **options: Any,
+) -> Array:
+    """A measure of each node of a tree of the series' bands. The result ends with a node axis.
+
+    The first node is x, cut to a power of two. A node's two children are half the sum, and half the
+    difference, of each pair of its samples. The 2^levels − 1 nodes go level by level, each sum
+    before its difference (Jiang, Peng and Xu 2011). The other arguments are those of `multiscale`.
+
+    >>> import numpy as np, gpuentropy as ge
+    >>> ge.hierarchical(ge.sample_entropy, np.random.default_rng(0).normal(size=(8, 1024))).shape
+    (8, 7)
+    """
+    chosen: dict[str, Any] = {"scales": nodes_in(levels), "rescale": rescale, "axis": axis}
+    return multiscale(measure, x, coarse="hierarchical", **chosen, **options)
+
+
+def nodes_in(levels: Any) -> int:
+    return 2 ** whole("levels", levels, most=16) - 1
 
 
 def unwrapped(function: Any) -> Any:
@@ -102,7 +148,7 @@ def _through_wrappers(function: Any, x: Any, scales: Scales, /, **options: Any) 
 
 
 def _of_any_function(function: Callable, x: Array, chosen: Scales, axis: int) -> Array:
-    if not chosen.coarse and x.shape[-1] < chosen.samples_for(1):
+    if x.shape[-1] < chosen.samples_for(1):
         raise chosen.refusal(x, axis, 1)
     values = []
     for scale in chosen.scales:
@@ -117,8 +163,14 @@ def _of_any_function(function: Callable, x: Array, chosen: Scales, axis: int) ->
 
 
 def _offsets(x: Array, scale: int, chosen: Scales) -> list[Array]:
-    if chosen.coarse:
-        made = chosen.coarse(x, scale)
+    if isinstance(kind := chosen.coarse, Kind):
+        rows, length = working_floats(x).reshape(-1, x.shape[-1]), x.shape[-1]
+        ones = namespace(x).ones((len(rows), 1), int)
+        made = kind.make(rows, ones * length, ones.astype(rows.dtype), scale) / kind.summed(scale)
+        made = made.reshape(*x.shape[:-1], *made.shape[1:])
+        return [made[..., k, : kind.points(length, scale, k)] for k in range(kind.offsets(scale))]
+    if kind:
+        made = kind(x, scale)
         return [made[..., k, :] for k in range(1 if chosen.method == "plain" else made.shape[-2])]
     means, grid = block_means(x, scale), chosen.grid(())
     used = means.shape[-1] // grid.trim(scale) * grid.trim(scale)

@@ -24,10 +24,10 @@ class Plan:
     ) -> None:
         self.recipe, self.axis, self.channels = recipe, axis, channels
         self.nan_policy = one_of("nan_policy", nan_policy, NAN_POLICIES)
-        self.scales, self.fields = recipe.parts[0].scales, recipe.parts[0].fields
+        self.scales, self.fields = recipe.scales or recipe.parts[0].scales, recipe.parts[0].fields
         self.sizes = [size for part in recipe.parts for size in part.thresholds.sizes]
         self._points = self.least_length = max(part.tally.least_length for part in recipe.parts)
-        if self.scales and not self.scales.coarse:
+        if self.scales:
             self.least_length = self.scales.samples_for(self._points)
 
     def __call__(self, *inputs: Any) -> Array:
@@ -38,7 +38,7 @@ class Plan:
         return self._unpacked(values) if self.fields else values
 
     def _on_labelled(self, inputs: Sequence[Any]) -> Any:
-        axes = {"scale": self.scales.scales} if self.scales else {}
+        axes = {self.scales.axis: self.scales.scales} if self.scales else {}
         axes |= {self.fields.name: self.fields.labels} if self.fields else {}
         return labelled.apply(self._on_arrays, inputs, self.sizes, self.axis, axes, self.channels)
 

@@ -1,9 +1,10 @@
 """What a measure is: series -> thresholds -> counts -> formula."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from .arrays import Array
+from .arrays import Array, namespace
 from .scales import Scales
 from .tally import Tally
 from .thresholds import NO_THRESHOLDS, Thresholds
@@ -31,6 +32,7 @@ class Recipe(NamedTuple):
     thresholds: Thresholds = NO_THRESHOLDS
     fields: Fields | None = None
     scales: Scales | None = None
+    power: int = 0  # a value without fields is in the signal's unit to this power
 
     @property
     def parts(self) -> tuple["Recipe", ...]:
@@ -45,6 +47,20 @@ class Combined(NamedTuple):
 
     function: Callable[..., Array]
     parts: tuple[Recipe, ...]
+    scales: Scales | None = None  # of its result, if each part has only some of them
 
     def at(self, scales: Scales) -> "Combined":
         return self._replace(parts=tuple(part.at(scales) for part in self.parts))
+
+
+def side_by_side(recipes: Sequence[Recipe | Combined], scales: Scales) -> Combined:
+    """One result from a recipe for each scale."""
+
+    def joined(*results: Array) -> Array:
+        left, values = iter(results), []
+        for recipe in recipes:
+            own = list(islice(left, len(recipe.parts)))
+            values.append(recipe.function(*own) if isinstance(recipe, Combined) else own[0])
+        return namespace(values[0]).concatenate(values, -2 if recipes[0].parts[0].fields else -1)
+
+    return Combined(joined, tuple(part for recipe in recipes for part in recipe.parts), scales)

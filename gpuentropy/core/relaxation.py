@@ -44,6 +44,11 @@ def sharpness(width: Array) -> Array:
     return 1 / xp.where(width >= float(info.tiny), width, float(info.tiny) ** 0.4)
 
 
+def floored(counts: Array) -> Array:
+    """A tiny amount in every relaxed count keeps logarithms, and their derivatives, finite."""
+    return counts + np.finfo(counts.dtype).tiny ** 0.45
+
+
 def soft_within(distances: Array, tolerance: Array, temperature: Array) -> Array:
     import jax
 

@@ -56,13 +56,16 @@ def exact_samples(
     return floats, origin[:, None].astype(dtype)
 
 
-def narrowed(size: Array, dtype: np.dtype, strict: bool) -> Array:
+def narrowed(size: Array, dtype: np.dtype, strict: bool | None) -> Array:
     """A threshold in `dtype`, rounded the way that leaves every such float on its side of it.
 
     The nearest float32 to 0.1 is above 0.1, and so would match samples that are too far apart.
+    If `strict` is None it meets quotients, which are rounded too, and the nearest is right.
     """
     if size.dtype == dtype:
         return size
+    if strict is None:
+        return size.astype(dtype)
     xp = namespace(size)
     with np.errstate(over="ignore", under="ignore"):
         near = size.astype(dtype)

@@ -1,13 +1,14 @@
 """Samples as a backend holds them while it counts: whole rows, and their coarse series."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .arrays import Array, namespace
+from .edges import Edges
 from .grid import OFFSETS, SCALE, coarse_columns
-from .relaxation import soft_within
 
 # Samples are scaled to about this size. Their squares then cannot overflow, even in float32, and
 # a signal stays clear of the subnormal numbers even beside a huge spike.
@@ -28,6 +29,8 @@ class Series:
     skips: bool = True  # whether a row may be one to skip
     split: int = 0  # where the second signal starts, if each row is two joined end to end
     channels: int = 1  # how many neighbouring rows are the channels of one series
+    summed: int = 1  # each sample is this many times what it stands for, so that ties stay exact
+    is_ragged: bool = False  # whether some rows are one sample short, as offsets may be
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Coarse:
     """
 
     points: Array  # (..., time), in the units of the thresholds; 0 where a point is absent
-    present: Array  # (..., time), false at a gap and past the end of a shorter column
+    mask: Array  # `present`, but with axes of length 1 in front of time if `is_whole`
     thresholds: Array  # (..., thresholds)
     temperature: Array | None  # it is set only under `differentiable`
     width: int  # how many counts each column must give
@@ -46,6 +49,40 @@ class Coarse:
     series: Series
     levels: np.ndarray  # the rows of `Grid.levels` that the columns belong to
     arranged: Callable[[Array], Array]  # from (rows, n, 1 or all columns) to the shape above
+    kernels: Mapping[Any, Callable]
+    is_whole: bool  # whether every point is known to be present
+
+    def run(self, loop: Callable, *arguments: Any) -> Any:
+        """One of `gpuentropy.loops`, by the backend's kernel if it has one that will."""
+        kernel = self.kernels.get(loop)
+        found = kernel(*arguments) if kernel else None
+        return loop(self.edges, *arguments) if found is None else found
+
+    @property
+    def edges(self) -> Edges:
+        return Edges(self.temperature)
+
+    @property
+    def present(self) -> Array:
+        """(..., time), false at a gap and past the end of a shorter column."""
+        return namespace(self.mask).broadcast_to(self.mask, self.points.shape)
+
+    @property
+    def number(self) -> Array:
+        """How many points are present, as integers that broadcast against (..., 1)."""
+        return self.mask.sum(axis=-1, keepdims=True)
+
+    def filled(self, absent: float) -> Array:
+        """The points, with this in place of those that are absent."""
+        points = self.points
+        return points if self.is_whole else namespace(points).where(self.mask, points, absent)
+
+    def extent(self) -> tuple[Array, Array]:
+        """The least and the greatest point, each (..., 1); 0 if there are none."""
+        low = self.filled(np.inf).min(axis=-1, keepdims=True)
+        high = self.filled(-np.inf).max(axis=-1, keepdims=True)
+        xp = namespace(low)
+        return xp.where(low <= high, low, 0), xp.where(low <= high, high, 0)
 
     @property
     def lengths(self) -> list[int]:
@@ -58,6 +95,27 @@ class Coarse:
         return self.arranged(self.series.sigma) * self._scales
 
     @property
+    def mean(self) -> Array:
+        """Likewise."""
+        return self.arranged(self.series.mean) * self._scales
+
+    @property
+    def origin(self) -> Array:
+        """Likewise: what to add to the points, for a 0 to mean that the signal is 0."""
+        return self.arranged(self.series.origin) * self._scales
+
+    @property
+    def from_zero(self) -> Array:
+        """The points with their origin added."""
+        is_there = self.is_whole and not self.series.origin.any()
+        return self.points if is_there else self.points + self.origin
+
+    @property
+    def unit(self) -> Array:
+        """(..., 1): a difference of 1 between points, in the signal's units."""
+        return self.arranged(self.series.unit) / self._scales
+
+    @property
     def signal(self) -> Array:
         """The points in the signal's own units."""
         origin, unit = self.arranged(self.series.origin), self.arranged(self.series.unit)
@@ -65,12 +123,10 @@ class Coarse:
 
     def within(self, distances: Array, tolerance: Array) -> Array:
         """distances <= tolerance or, under `differentiable`, a smooth step from 1 to 0 there."""
-        if self.temperature is None:
-            return distances <= tolerance
-        return soft_within(distances, tolerance, self.temperature)
+        return self.edges.within(distances, tolerance)
 
     @property
     def _scales(self) -> Array:
-        scales = np.repeat(self.levels[:, SCALE], self.levels[:, OFFSETS])
+        scales = np.repeat(self.levels[:, SCALE], self.levels[:, OFFSETS]) * self.series.summed
         scales = scales.reshape(-1, *[1] * (self.points.ndim - 2))
         return namespace(self.points).asarray(scales, dtype=self.points.dtype)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from .arrays import Array
 from .grid import Grid
-from .series import Coarse, Series
+from .series import Coarse
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Tally:
     joint: ClassVar[bool] = False  # whether it takes a series' channels together, or one by one
     smooth: ClassVar[bool] = False  # whether the counts have a gradient as they are
     relaxes: ClassVar[bool] = False  # whether they have one when `coarse.temperature` is set
+    uses_loops: ClassVar[bool] = False  # whether `count` leaves its heavy part to `coarse.run`
 
     def count(self, coarse: Coarse) -> Array:
         """The counts, as (rows, columns, width), by the functions of the points' own library."""
@@ -37,6 +38,11 @@ class Tally:
         """How many thresholds it needs, if that is fixed."""
         return None
 
+    @property
+    def copies(self) -> int:
+        """Roughly how many arrays of a series' length it holds at once."""
+        return 4
+
     def width_for(self, length: int, grid: Grid) -> int:
         """The width, which may be cut to what series of this length can fill."""
         return self.width
@@ -50,19 +56,21 @@ class Tally:
         return 1e-7 + 3e-9 * length * len(scales)
 
 
-Kernel = Callable[[Any, Series, Grid, Array], Array | None]
+Kernel = Callable[..., Any]
 KernelT = TypeVar("KernelT", bound=Kernel)
 
-KERNELS: dict[str, dict[type, Kernel]] = defaultdict(dict)  # by array library, then by tally
+KERNELS: dict[str, dict[Any, Kernel]] = defaultdict(dict)  # by array library, then by tally or loop
 
 
-def kernel_for(library: str, *tallies: type[Tally]) -> Callable[[KernelT], KernelT]:
+def kernel_for(library: str, *tallies: type[Tally] | Callable) -> Callable[[KernelT], KernelT]:
     """Register a faster way to count these tallies in the arrays of "numpy" or "cupy".
 
     It is called with (tally, series, grid, thresholds), for all the grid's coarse series at once.
     The thresholds are (rows, thresholds, columns), in the units of the block sums. It returns
     (rows, width, columns), or None to leave this call to `Tally.count`. Subclasses do not inherit
     it, since they may count something else.
+
+    For one of `gpuentropy.loops`, it is called with that loop's arguments after the edges.
     """
 
     def register(kernel: KernelT) -> KernelT:

@@ -64,6 +64,7 @@ class Thresholds(NamedTuple):
     rule: Callable[..., Array]
     sizes: tuple[Array, ...] = ()
     ascending: bool = False  # whether each size must be at least the one before
+    has_unit: bool = True  # whether they are distances between samples, rather than pure numbers
 
     def emptied(self) -> "Thresholds":
         """With 0 for each size, so that calls that differ only in those share a job."""
@@ -98,6 +99,15 @@ def tolerance_from(r: Any, tolerance: Any) -> Thresholds:
             f"got r={r} and tolerance={tolerance}"
         )
     return Thresholds(in_signal_units, (threshold("tolerance", tolerance),))
+
+
+def pure_number(name: str, value: Any) -> Thresholds:
+    """One threshold that is the same for any signal, such as an angle."""
+    return Thresholds(_as_it_is, (threshold(name, value),), has_unit=False)
+
+
+def _as_it_is(series: Series, size: Array) -> Array:
+    return namespace(series.unit).zeros_like(series.unit) + size
 
 
 def cuts_at(*sigmas: float, about_mean: bool = False) -> Thresholds:

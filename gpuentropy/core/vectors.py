@@ -1,6 +1,8 @@
 """The vectors of a series, held as one array for each place in a vector."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import and_
 
 from .arrays import Array, namespace
 
@@ -13,10 +15,17 @@ def lagged(x: Array, size: int, delay: int, count: int | None = None) -> list[Ar
 
 def unbroken(present: Array, size: int, delay: int) -> Array:
     """Which vectors of `size` samples touch no gap."""
-    first, *others = lagged(present, size, delay)
-    for other in others:
-        first = first & other
-    return first
+    return reduce(and_, lagged(present, size, delay))
+
+
+def at_lags(x: Array, lags: Sequence[int]) -> list[Array]:
+    """The same as `lagged`, for vectors whose samples are so far from their start."""
+    count = x.shape[-1] - max(lags)
+    return [x[..., lag : lag + count] for lag in lags]
+
+
+def all_present(present: Array, lags: Sequence[int]) -> Array:
+    return reduce(and_, at_lags(present, lags))
 
 
 def deviations(vector: list[Array]) -> Iterator[Array]:

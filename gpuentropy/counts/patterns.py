@@ -1,20 +1,24 @@
 """Histograms of the patterns that an encoding finds."""
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from ..core.arrays import Array, library, namespace
+from ..core.arrays import Array, namespace
 from ..core.checks import flag, set_checked
 from ..core.grid import Grid
-from ..core.relaxation import sharpness
 from ..core.series import Coarse
 from ..core.tally import Tally
-from ..core.vectors import lagged, unbroken, variances
+from ..core.vectors import at_lags, variances
+from ..encodings.arithmetic import Arithmetic
 from ..encodings.encoding import Encoding
+from ..loops.vectors import as_given, binned
 
 MOST_CODES = 2**31  # JAX may have no wider integers
+MOST_FLOAT_CODES = 2**24  # that float32 holds exactly
 MOST_SHARED_BINS = 2**16
 
 
@@ -23,12 +27,14 @@ class Patterns(Tally):
     """A bin for each pattern. Where patterns outnumber vectors, only those that occur get one."""
 
     encoding: Encoding
-    weighted: bool = False  # whether a vector counts its variance rather than 1
+    # Whether a vector counts its variance rather than 1, or a function that gives what it counts.
+    weighted: bool | Callable[[Coarse, Encoding], Array] = False
     dense: bool = False  # whether bin k must hold pattern k, even if most bins are empty
     relaxes = True
 
     def __post_init__(self) -> None:
-        set_checked(self, weighted=flag("weighted", self.weighted))
+        if not callable(self.weighted):
+            set_checked(self, weighted=flag("weighted", self.weighted))
 
     @property
     def width(self) -> int:
@@ -36,7 +42,7 @@ class Patterns(Tally):
 
     @property
     def least_length(self) -> int:
-        return (self.encoding.m - 1) * self.encoding.delay + 1
+        return max(self.encoding.lags) + 1
 
     @property
     def threshold_count(self) -> int | None:
@@ -58,25 +64,35 @@ class Patterns(Tally):
         return replace(self, dense=True)
 
     def count(self, coarse: Coarse) -> Array:
-        xp, m, delay = namespace(coarse.points), self.encoding.m, self.encoding.delay
-        weights = unbroken(coarse.present, m, delay)
-        if self.weighted:
-            weights = xp.where(weights, variances(lagged(coarse.points, m, delay)), 0)
-        if coarse.temperature is None:
-            return _bincount(self._codes(coarse), weights, coarse.width)
-        blur = coarse.temperature * coarse.sigma
-        steepness = xp.where(blur > 0, sharpness(blur), 0)  # a constant series has no gradient
-        return self.encoding.soft_histogram(coarse, weights.astype(blur.dtype), steepness)
+        xp, encoding = namespace(coarse.points), self.encoding
+        weights = encoding.usable(coarse)
+        if callable(self.weighted):
+            weights = xp.where(weights, self.weighted(coarse, encoding), 0)
+        elif self.weighted:
+            weights = xp.where(weights, variances(at_lags(coarse.points, encoding.lags)), 0)
+        if coarse.temperature is not None:
+            steepness = coarse.edges.steepness(coarse.sigma)
+            return encoding.soft_histogram(coarse, weights.astype(steepness.dtype), steepness)
+        if isinstance(encoding, Arithmetic) and coarse.width == encoding.size <= MOST_FLOAT_CODES:
+            inputs = encoding.vector(coarse), encoding.numbers(coarse)
+            return coarse.run(binned, encoding.code, *inputs, weights, coarse.width)
+        digits, weights = encoding.weighed(coarse, weights)
+        codes = numbered(digits, encoding.radices, coarse.width, coarse.pooled)
+        return coarse.run(binned, as_given, [codes], [], weights, coarse.width)
 
-    def _codes(self, coarse: Coarse) -> Array:
-        codes, size = 0, 1
-        for digit, radix in zip(self.encoding.digits(coarse), self.encoding.radices, strict=True):
-            if size * radix >= MOST_CODES:
-                codes, size = _renumber(codes, coarse.pooled), coarse.width
-                if size * radix > np.iinfo(codes.dtype).max:
-                    raise ValueError(f"{size:,} vectors are too many to number; set jax_enable_x64")
-            codes, size = codes * radix + digit, size * radix
-        return _renumber(codes, coarse.pooled) if coarse.width < self.width else codes
+
+def numbered(
+    digits: Sequence[Array], radices: Sequence[int], bins: int, pooled: bool = False
+) -> Array:
+    """The digits as one code, or its rank if there are more codes than `bins`."""
+    codes, size = 0, 1
+    for digit, radix in zip(digits, radices, strict=True):
+        if size * radix >= MOST_CODES:
+            codes, size = _renumber(codes, pooled), bins
+            if size * radix > np.iinfo(codes.dtype).max:
+                raise ValueError(f"{size:,} vectors are too many to number; set jax_enable_x64")
+        codes, size = codes * radix + digit, size * radix
+    return _renumber(codes, pooled) if bins < math.prod(radices) else codes
 
 
 def _renumber(codes: Array, pooled: bool) -> Array:
@@ -89,16 +105,3 @@ def _renumber(codes: Array, pooled: bool) -> Array:
         ascending != xp.concatenate([ascending[..., :1], ascending[..., :-1]], -1), -1
     )
     return xp.take_along_axis(ranks, xp.argsort(order, axis=-1), axis=-1).reshape(codes.shape)
-
-
-def _bincount(codes: Array, weights: Array, bins: int) -> Array:
-    """Along the last axis. Boolean weights give integer counts."""
-    xp, (rows, offsets, _) = namespace(codes), codes.shape
-    dtype = codes.dtype if weights.dtype == bool else weights.dtype
-    row, offset = xp.arange(rows)[:, None, None], xp.arange(offsets)[:, None]
-    if library(codes) == "jax":
-        empty = xp.zeros((rows, offsets, bins), dtype)
-        return empty.at[row, offset, codes].add(weights.astype(dtype))
-    places = ((row * offsets + offset) * bins + codes).ravel()
-    counts = xp.bincount(places, weights.ravel().astype(np.float64), rows * offsets * bins)
-    return counts.reshape(rows, offsets, bins).astype(dtype)

@@ -16,6 +16,7 @@ from ..core.series import Coarse
 from ..core.tally import Tally
 from ..core.vectors import deviations, lagged, unbroken, variances
 from .diagonals import Side, sum_over_all, sum_over_later
+from .likenesses import Membership
 
 
 @dataclass(frozen=True)
@@ -156,15 +157,8 @@ class Similarities(Templates):
         set_checked(self, power=positive("power", self.power))
 
     def score(self, differences: list[Array], tolerance: Array, coarse: Coarse) -> Array:
-        xp = namespace(tolerance)
-        farthest = 1000 ** (1 / max(self.power, 0.1))  # the score is 0 here, and no power overflows
-        distance = reduce(xp.maximum, map(magnitude, deviations(differences))) * sharpness(
-            tolerance
-        )
-        if self.power == 2:
-            return xp.exp(-(xp.minimum(distance, farthest) ** 2))
-        apart = xp.where(distance > 0, xp.minimum(distance, farthest), 1)
-        return xp.where(distance > 0, xp.exp(-(apart**self.power)), 1)
+        distance = reduce(namespace(tolerance).maximum, map(magnitude, deviations(differences)))
+        return Membership("exponential", self.power, 1).at(distance * sharpness(tolerance))
 
 
 def _total(totals: list[Array], most: int) -> Array:

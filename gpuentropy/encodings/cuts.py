@@ -11,7 +11,7 @@ from ..core.arrays import Array
 from ..core.relaxation import FAR
 from ..core.series import Coarse
 from ..core.vectors import lagged
-from .encoding import Encoding
+from .encoding import Encoding, joint_histogram
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,8 @@ class ByCuts(Encoding):
         return self._classified(coarse.points, cuts_below)
 
     def soft_histogram(self, coarse: Coarse, weights: Array, steepness: Array) -> Array:
-        import jax.numpy as jnp
-
         classify = partial(_shares_of_classes, coarse.thresholds, steepness)
-        *leading, last = self._classified(coarse.points, classify)
-        shares = weights[..., None, :]
-        for digit in leading:
-            shares = shares[..., None, :] * digit[..., None, :, :]
-            shares = shares.reshape(*weights.shape[:-1], -1, weights.shape[-1])
-        counts = jnp.matmul(shares, last.swapaxes(-1, -2), precision="highest")
-        return counts.reshape(*weights.shape[:-1], -1)
+        return joint_histogram(self._classified(coarse.points, classify), weights)
 
     def _classified(self, points: Array, classify: Callable[[Array], Array]) -> list[Array]:
         return [classify(values) for values in self.compared(lagged(points, self.m, self.delay))]

@@ -33,3 +33,14 @@ def _difference(xp: Any) -> Callable[[Array, Array], Array]:
 
 difference = OfTwoTotals(_difference)
 log_ratio = OfTwoTotals(_log_ratio)  # ln(B / A)
+
+
+@dataclass(frozen=True)
+class LogRatioOfShares:
+    """ln(B / A) over a divisor, where each is a sum over its number of pairs."""
+
+    divisor: float = 1
+
+    def __call__(self, counts: Array) -> Array:
+        shorter, longer = counts[:, 0] / counts[:, 1], counts[:, 2] / counts[:, 3]
+        return namespace(counts).log(shorter / longer) / self.divisor

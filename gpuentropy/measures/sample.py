@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..core.arrays import Array
+from ..core.checks import flag, one_of
 from ..core.measure import measure, recipe_of
 from ..core.recipe import Fields, Recipe
 from ..core.scales import choose_scales
 from ..core.thresholds import tolerance_from
+from ..counts.embeddings import Embedding
+from ..counts.likenesses import METRICS, WithinBall
+from ..counts.scored import AtTwoLengths
 from ..counts.templates import Matches
-from ..formulas.totals import log_ratio
+from ..formulas.totals import LogRatioOfShares, log_ratio
 
 
 class MatchCounts(NamedTuple):
@@ -24,11 +28,16 @@ BOTH_LENGTHS = Fields("length", MatchCounts._fields, integer=True, unpacked=Matc
 
 @measure
 def sample_entropy(
-    m: int = 2, r: Any = None, tolerance: Any = None, delay: int = 1, strict: bool = False
+    m: int = 2,
+    r: Any = None,
+    tolerance: Any = None,
+    delay: int = 1,
+    strict: bool = False,
+    metric: str = "chebyshev",
 ) -> Recipe:
     """How rarely stretches that agree for m samples also agree for the next: ln(B / A).
 
-    B and A count the pairs of templates whose largest difference is within the tolerance, at
+    B and A count the pairs of templates whose distance is within the tolerance, at
     lengths m and m + 1. The value is 0 for a constant series, inf if only A is 0, and NaN if B is.
 
     Source: Richman and Moorman 2000.
@@ -38,10 +47,13 @@ def sample_entropy(
     >>> print(ge.sample_entropy(digits, tolerance=2.5).round(6))
     0.693147
     """
-    return Recipe(Matches(m, delay, strict), log_ratio, tolerance_from(r, tolerance))
+    if one_of("metric", metric, METRICS) == "chebyshev":
+        return Recipe(Matches(m, delay, strict), log_ratio, tolerance_from(r, tolerance))
+    tally = AtTwoLengths(Embedding(m, delay), WithinBall(flag("strict", strict)))
+    return Recipe(tally, LogRatioOfShares(), tolerance_from(r, tolerance))
 
 
-@measure(extends=sample_entropy, raw=True)
+@measure(extends=sample_entropy, fixes=["metric"], raw=True)
 def match_counts(**options: Any) -> Recipe:
     """The integers B and A behind `sample_entropy`. Both are 0 where that is NaN for a gap.
 

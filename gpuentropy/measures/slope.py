@@ -1,6 +1,5 @@
 """Slope entropy, and the motor paper's CMWRSlE."""
 
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -20,11 +19,12 @@ LARGEST_DENSE_M = 12
 
 
 @measure(
+    extends=entropy_of_shares,
     options={
         "gamma": "A slope beyond ±γ is steep. It may be an array, with one for each series.",
         "delta": "A slope within ±δ is flat. It may be an array too.",
         "standardize": "Whether γ and δ are in units of σ, rather than in the signal's.",
-    }
+    },
 )
 def slope_entropy(
     m: int = 3,
@@ -33,9 +33,7 @@ def slope_entropy(
     delta: Any = 0.001,
     standardize: bool = True,
     weighted: bool = False,
-    reverse: bool = False,
-    normalize: bool = False,
-    base: float = math.e,
+    **options: Any,
 ) -> Recipe:
     """−Σ p log p over the patterns of slopes in vectors of m samples, `delay` apart.
 
@@ -53,13 +51,15 @@ def slope_entropy(
         raise ValueError(f"delta must be at most gamma, but delta={delta} and gamma={gamma}")
     rule = _standardized_cuts if flag("standardize", standardize) else _absolute_cuts
     slopes = Slopes(m, delay, cuts=4, closed=2)
-    formula = entropy_of_shares(slopes.size, reverse, normalize, base)
+    formula = entropy_of_shares(slopes.size, **options)
     return Recipe(
         Patterns(slopes, weighted), formula, Thresholds(rule, (flat, steep), ascending=True)
     )
 
 
-@measure(extends=slope_entropy, fixes=("reverse", "normalize", "base"), raw=True)
+@measure(
+    extends=slope_entropy, fixes=("reverse", "normalize", "base", "renyi", "tsallis"), raw=True
+)
 def slope_counts(**options: Any) -> Recipe:
     """The histogram behind `slope_entropy`, as (..., 5^(m − 1)), for m up to 12.
 
@@ -83,7 +83,7 @@ def slope_counts(**options: Any) -> Recipe:
     return Recipe(Patterns(slopes, weighted, dense=True), None, cut_points, fields)
 
 
-@measure(extends=slope_entropy, fixes=("weighted", "reverse"))
+@measure(extends=slope_entropy, fixes=("weighted", "reverse", "renyi", "tsallis"))
 def cmwrsle(
     scales: int | Sequence[int] = 30, offsets: str = "equal", rescale: bool = False, **options: Any
 ) -> Recipe:

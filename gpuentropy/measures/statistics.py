@@ -1,6 +1,6 @@
-"""The compressor paper's six statistics of amplitude, at every scale."""
+"""The compressor paper's six statistics of amplitude, by name and at every scale."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..core.arrays import Array, namespace, ratio, root
@@ -31,6 +31,16 @@ def multiscale_statistics(scales: int | Sequence[int] = 20) -> Recipe:
     return some_statistics(STATISTICS).at(choose_scales(scales))
 
 
+def _by_name(name: str, definition: str) -> Callable[..., Array]:
+    def make_recipe() -> Recipe:
+        recipe = some_statistics((name,))
+        return recipe._replace(formula=FromMoments(name), fields=None, power=int(name == "rms"))
+
+    make_recipe.__name__ = make_recipe.__qualname__ = name
+    make_recipe.__doc__ = f"{definition}\n\nSource: the compressor paper."
+    return measure(make_recipe)
+
+
 def some_statistics(names: tuple[str, ...]) -> Recipe:
     tally = Moments(
         shape=any(name in ("skewness", "kurtosis") for name in names),
@@ -46,7 +56,7 @@ def _origin(series: Series) -> Array:
 
 @dataclass(frozen=True)
 class FromMoments:
-    names: tuple[str, ...]
+    names: tuple[str, ...] | str
 
     def __call__(self, moments: Array) -> Array:
         mean, variance = moments[:, 0], moments[:, 1]
@@ -59,4 +69,14 @@ class FromMoments:
             "crest_factor": lambda: ratio(moments[:, -1], rms),
             "clearance_factor": lambda: ratio(moments[:, -1], moments[:, -2] ** 2),
         }
+        if isinstance(self.names, str):
+            return formulas[self.names]()
         return namespace(moments).stack([formulas[name]() for name in self.names], axis=1)
+
+
+skewness = _by_name("skewness", "mean(c³) / mean(c²)^1.5, where c = x − mean(x).")
+rms = _by_name("rms", "√mean(x²), in the signal's units.")
+kurtosis = _by_name("kurtosis", "mean(c⁴) / mean(c²)², where c = x − mean(x); 3 for normal noise.")
+shape_factor = _by_name("shape_factor", "RMS / mean(abs(x)).")
+crest_factor = _by_name("crest_factor", "max(abs(x)) / RMS.")
+clearance_factor = _by_name("clearance_factor", "max(abs(x)) / (mean √abs(x))².")

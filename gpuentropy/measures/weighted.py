@@ -41,7 +41,7 @@ def wrcmse(weights: Mapping[str, Any] | None = None, **options: Any) -> Combined
     return Combined(partial(_weighted, list(shares.values())), (entropies, statistics))
 
 
-@measure(extends=mse)
+@measure(extends=mse, fixes=["metric"])
 def wmse(**options: Any) -> Recipe:
     """`mse` with a matched pair counting the mean variance of its two templates of m + 1 samples.
 

@@ -7,6 +7,7 @@ in host memory (`runtime.py`, `memory.py`, `streams.py`).
 It is stricter than a card. Work waits on its stream until something synchronises with it, fresh
 memory holds rubbish, our kernels' indices are checked, and one card cannot reach the other's
 memory. It does not model races between threads, a GPU's own exp and log, CUB, or speed.
+NumPy stands in for Thrust, cuFFT and cuSOLVER.
 
 `install()` turns it on in this process, and the script `run` for any command.
 """
@@ -62,6 +63,7 @@ class _ImportHook:
             cupy.cuda.compiler._compile_module_with_cache = compiler.compile_module
             compiler.compile_module.__wrapped__ = with_nvrtc
             runtime.replace_thrust(cupy)
+            runtime.replace_libraries(cupy)
             cupy.SIMULATED = True
 
         spec.loader.exec_module = exec_module

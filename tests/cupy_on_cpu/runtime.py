@@ -237,3 +237,15 @@ def replace_thrust(cupy):
         _next_on(cupy.cuda.get_current_stream().ptr).add(run)
 
     cupy.cuda.thrust.sort, cupy.cuda.thrust.argsort = sort, argsort
+
+
+def replace_libraries(cupy):
+    """So are cuFFT and cuSOLVER."""
+
+    def through_the_host(function):
+        return lambda x, *arguments, **options: cupy.asarray(
+            function(x.get(), *arguments, **options)
+        )
+
+    cupy.fft.rfft, cupy.fft.irfft = map(through_the_host, (np.fft.rfft, np.fft.irfft))
+    cupy.linalg.svd = through_the_host(np.linalg.svd)

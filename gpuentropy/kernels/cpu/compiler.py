@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
 
 njit: Any = numba.njit  # its declared signature lacks several options
+cfunc: Any = numba.cfunc
 
 
 def _digest() -> str:
@@ -27,12 +29,21 @@ def kernel(function: Callable) -> Any:
     Return only numbers. Numba runs Python code to hand back an array or a named tuple, and
     crashes if Ctrl-C is waiting.
     """
+    return _cached(partial(njit, **_OPTIONS), function)
+
+
+def by_address(function: Callable, signature: Any) -> Any:
+    """The same, for a kernel to call by its address."""
+    return _cached(partial(cfunc, signature, error_model="numpy"), function)
+
+
+def _cached(compiler: Callable, function: Callable) -> Any:
     # Numba would not notice that a helper in another file had changed. It does notice a new name.
     function.__qualname__ += f"_{_SOURCES}"
     try:
-        return njit(cache=True, **_OPTIONS)(function)
+        return compiler(cache=True)(function)
     except RuntimeError:  # no folder is writable
-        return njit(**_OPTIONS)(function)
+        return compiler()(function)
 
 
 def allocating(function: Callable) -> Any:

@@ -1,4 +1,4 @@
-"""Exponentials, logarithms and sums in forms that vectorise, which the system's do not."""
+"""Exponentials, logarithms, angles and sums in forms that vectorise, which the system's do not."""
 
 import math
 
@@ -11,6 +11,8 @@ LN2 = math.log(2)
 ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in a float's low bits
 EXP2_SERIES = tuple(LN2**k / math.factorial(k) for k in range(12, -1, -1))
 LOG2_SERIES = tuple(2 / LN2 / k for k in range(19, 0, -2))
+ARCTAN_SERIES = tuple((-1) ** k / (2 * k + 1) for k in range(19, -1, -1))
+TAN_22_5 = math.sqrt(2) - 1
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
@@ -40,6 +42,27 @@ def log2(x: float) -> float:
 @inlined
 def log(x: float) -> float:
     return log2(x) * LN2
+
+
+@inlined
+def exp(x: float) -> float:
+    return exp2(x * (1 / LN2))
+
+
+@inlined
+def arctan2(y: float, x: float) -> float:
+    """To rounding error, by the series about the nearest multiple of 45°. A zero has no sign."""
+    small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
+    is_diagonal = small > TAN_22_5 * large
+    above, below = (small - large, small + large) if is_diagonal else (small, large)
+    z = above / (below if below > 0 else 1.0)
+    total = 0.0
+    for coefficient in ARCTAN_SERIES:
+        total = fused(total, z * z, coefficient)
+    angle = fused(total, z, math.pi / 4 if is_diagonal else 0.0)
+    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
+    angle = math.pi - angle if x < 0 else angle
+    return -angle if y < 0 else angle
 
 
 @reordering

@@ -210,13 +210,13 @@ def count_patterns(
     tally: Patterns, series: Series, grid: Grid, cuts: np.ndarray
 ) -> np.ndarray | None:
     encoding: Any = tally.encoding
-    if type(encoding) not in COMPARE or encoding.size >= 2**63:
+    if type(encoding) not in COMPARE or encoding.size >= 2**63 or callable(tally.weighted):
         return None
     out = zeros(tally, series, grid)
     shape = (encoding.m, encoding.delay, COMPARE[type(encoding)], encoding.closed)
     sparse = out.shape[1] < encoding.size
     interleave, pooled = not (sparse or grid.rescale), grid.method == "refined"
     integer = INT32 if encoding.size < 2**31 else INT64
-    options = (shape, tally.weighted, series.gaps, interleave, sparse, pooled, integer)
+    options = (shape, bool(tally.weighted), series.gaps, interleave, sparse, pooled, integer)
     launch(fill_histograms, tally, series, grid, out, cuts, *options)
     return out

@@ -9,7 +9,7 @@ from ...core.grid import Grid
 from ...core.series import Series
 from ...core.tally import Tally
 from ...formulas.shares import SumOverShares
-from . import histograms, matches, moments  # importing them registers their kernels
+from . import histograms, loops, matches, moments  # importing them registers their kernels
 from .formula import apply_formula
 from .histograms import in_shared_memory
 from .prepare import prepare
@@ -19,6 +19,7 @@ __all__ = [
     "count_to_values",
     "histograms",
     "keeps_no_counts",
+    "loops",
     "matches",
     "moments",
     "prepare",

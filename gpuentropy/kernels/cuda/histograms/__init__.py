@@ -19,11 +19,18 @@ def count_patterns(tally: Patterns, series: Series, grid: Grid, cuts: Array) -> 
     length = series.samples.shape[1]
     if fits_shared_memory(tally, grid, length, cuts.dtype):
         return in_shared_memory.histograms(tally, series, grid, cuts)
-    if type(tally.encoding) in ENCODINGS and tally.width_for(length, grid) == tally.width:
+    if _slides(tally) and tally.width_for(length, grid) == tally.width:
         return in_device_memory.histograms(tally, series, grid, by_column(cuts))
     return None
 
 
 def fits_shared_memory(tally: Any, grid: Grid, length: int, dtype: np.dtype) -> bool:
-    has_kernel = type(tally) is Patterns and type(tally.encoding) in ENCODINGS
-    return has_kernel and in_shared_memory.block_size(tally, grid, length, dtype) > 0
+    return _slides(tally) and in_shared_memory.block_size(tally, grid, length, dtype) > 0
+
+
+def _slides(tally: Any) -> bool:
+    return (
+        type(tally) is Patterns
+        and type(tally.encoding) in ENCODINGS
+        and not callable(tally.weighted)
+    )
