@@ -142,7 +142,7 @@ def test_a_batch_with_gaps_is_its_definition(case, backend):
 @every
 def test_whole_rows_and_a_row_to_skip(case):
     x, measure, oracle = batch(), measure_of(case), oracle_of(case)
-    expected = np.array([oracle(row) for row in x])
+    expected = np.array([oracle(row) for row in x], float)
     assert_allclose(measure(x), expected, rtol=1e-9)
     assert_allclose(measure(x.T[:, None], axis=0)[0], expected, rtol=1e-9)
     x[1, 7] = expected[1] = np.nan
@@ -218,6 +218,7 @@ def test_every_kind_of_scale(case):
 
 
 @every
+@pytest.mark.gpu
 def test_jax_in_float32_under_jit(case):
     x, measure = batch().astype(np.float32), measure_of(case)
     with quick_compiles(), ge.use_kernels(False):
@@ -227,6 +228,7 @@ def test_jax_in_float32_under_jit(case):
 
 
 @every
+@pytest.mark.gpu
 def test_the_gradient_in_jax(case):
     x, direction = np.r_[batch()[0][:70], np.nan, batch()[0][70:]], noise(LENGTH + 1, seed=3)
     if case in NEED_AN_UNBROKEN_SERIES:

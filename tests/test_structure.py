@@ -25,6 +25,7 @@ BUILT_IN = [name for name, known in MEASURES.items() if known.is_built_in]
 # Each folder may import only from those in the rows above it.
 LAYERS = [
     {"core"},
+    {"loops"},
     {"coarse", "encodings", "formulas"},
     {"counts"},
     {"kernels", "measures"},

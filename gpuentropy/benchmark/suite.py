@@ -43,8 +43,9 @@ def run(
     signal
         "noise", "pink", "drift", "flat" or "spikes", or a recording to cut windows from.
     backends, peers
-        Among "numpy", "cupy" and "jax", and "antropy", "neurokit2" and "EntropyHub". The default
-        is all that work here. One that is named and does not work is an error.
+        Among "numpy", "cupy" and "jax", and "antropy", "neurokit2", "EntropyHub", "ordpy",
+        "kymora" and "tsfresh_rs". The default is all that work here. One that is named and does
+        not work is an error.
     kernels
         True for the compiled kernels, False for plain array operations, or both.
     budget

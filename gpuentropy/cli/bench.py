@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--signal", metavar="KIND", help="noise (default), pink, drift, flat or spikes")
     add_list("--backend", "backends", "NAME", "numpy, cupy or jax (default: all that work)")
     add("--kernels", choices=KERNELS, default="both", help="off: array operations (default: both)")
-    add_list("--peer", "peers", "NAME", "antropy, neurokit2, EntropyHub or none (default: all)")
+    add_list("--peer", "peers", "NAME", "such as antropy or EntropyHub, or none (default: all)")
     add("--threads", type=int, metavar="N", help="CPU threads (default: every core)")
     add("--budget", type=float, metavar="SECONDS", help="about the longest call (default: 1)")
 

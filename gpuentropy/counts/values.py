@@ -25,7 +25,8 @@ class Value(Tally):
     outputs: int = 1
     pairs: int = 0  # the places of a template, if it visits every pair
     is_joint: bool = False
-    additive, uses_loops, copies = False, True, 8
+    held: int = 6  # its `copies`
+    additive, uses_loops = False, True
 
     @property
     def smooth(self) -> bool:  # type: ignore[override]
@@ -42,6 +43,10 @@ class Value(Tally):
     @property
     def width(self) -> int:
         return self.outputs
+
+    @property
+    def copies(self) -> int:
+        return self.held + 2 * self.pairs
 
     @property
     def least_length(self) -> int:

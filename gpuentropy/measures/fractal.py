@@ -25,7 +25,7 @@ def katz_dimension() -> Recipe:
 
     Source: Katz 1988, in the form of Esteller et al. 2001, which has no time axis.
     """
-    return Recipe(Value(_katz, least=3))
+    return Recipe(Value(_katz, least=3, held=2))
 
 
 def _katz(coarse: Coarse) -> Array:
@@ -50,7 +50,7 @@ def petrosian_dimension() -> Recipe:
 
     Source: Petrosian 1995.
     """
-    return Recipe(Value(_petrosian, least=3, gradient="relaxed"))
+    return Recipe(Value(_petrosian, least=3, gradient="relaxed", held=2))
 
 
 def _petrosian(coarse: Coarse) -> Array:
@@ -73,7 +73,7 @@ def higuchi_dimension(kmax: int = 10) -> Recipe:
     Source: Higuchi 1988.
     """
     kmax = whole("kmax", kmax, least=2, most=1000)
-    return Recipe(Value(_higuchi, (kmax,), least=2 * kmax))
+    return Recipe(Value(_higuchi, (kmax,), least=2 * kmax, held=2))
 
 
 def _higuchi(coarse: Coarse, kmax: int) -> Array:

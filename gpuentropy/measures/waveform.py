@@ -26,7 +26,8 @@ def hjorth_parameters() -> Recipe:
     Source: Hjorth 1970.
     """
     return Recipe(
-        Value(_hjorth, least=3, outputs=3), fields=Fields("parameter", HJORTH, powers=(2, 0, 0))
+        Value(_hjorth, least=3, outputs=3, held=2),
+        fields=Fields("parameter", HJORTH, powers=(2, 0, 0)),
     )
 
 
@@ -64,7 +65,9 @@ def zero_crossings(normalize: bool = False) -> Recipe:
     >>> print(ge.zero_crossings([-1, 0, 1, -2]))
     2.0
     """
-    return Recipe(Value(_crossings, (flag("normalize", normalize),), least=2, gradient="relaxed"))
+    return Recipe(
+        Value(_crossings, (flag("normalize", normalize),), least=2, gradient="relaxed", held=2)
+    )
 
 
 def _crossings(coarse: Coarse, normalize: bool) -> Array:

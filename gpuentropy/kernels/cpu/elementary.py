@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from .compiler import inlined, reordering
-from .simd import bits_of, float_of, fused
+from .simd import bits_of, float_of, fused, higher, lower
 
 LN2 = math.log(2)
 ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in a float's low bits
 EXP2_SERIES = tuple(LN2**k / math.factorial(k) for k in range(12, -1, -1))
 LOG2_SERIES = tuple(2 / LN2 / k for k in range(19, 0, -2))
 ARCTAN_SERIES = tuple((-1) ** k / (2 * k + 1) for k in range(19, -1, -1))
+ARCTAN_TAIL, ARCTAN_HEAD = ARCTAN_SERIES[:10], ARCTAN_SERIES[10:]
 TAN_22_5 = math.sqrt(2) - 1
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
@@ -52,12 +53,14 @@ def exp(x: float) -> float:
 @inlined
 def arctan2(y: float, x: float) -> float:
     """To rounding error, by the series about the nearest multiple of 45°. A zero has no sign."""
-    small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
+    small, large = lower(abs(x), abs(y)), higher(abs(x), abs(y))
     is_diagonal = small > TAN_22_5 * large
-    above, below = (small - large, small + large) if is_diagonal else (small, large)
+    above, below = small - is_diagonal * large, large + is_diagonal * small
     z = above / (below if below > 0 else 1.0)
     total = 0.0
-    for coefficient in ARCTAN_SERIES:
+    for coefficient in ARCTAN_TAIL:  # in two loops, since a longer one would not be unrolled
+        total = fused(total, z * z, coefficient)
+    for coefficient in ARCTAN_HEAD:
         total = fused(total, z * z, coefficient)
     angle = fused(total, z, math.pi / 4 if is_diagonal else 0.0)
     angle = math.pi / 2 - angle if abs(y) > abs(x) else angle

@@ -1,8 +1,8 @@
 """Compiling a program as a loop that other kernels call by its address."""
 
 import hashlib
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,23 @@ from numba.extending import intrinsic
 from ....core.arrays import Array
 from ....core.symbols import Program
 from .. import elementary
-from ..compiler import by_address, inlined
+from ..compiler import by_address, helper, inlined
 from ..simd import higher, lower
 
 BLOCK = 512  # values at a time, so that they stay in the nearest cache
+
+
+@partial(helper, forceinline=True, fastmath={"reassoc"})
+def _add(total: float, value: float, weight: float) -> float:
+    """Only this sum may be reordered, so that it vectorises and the arithmetic stays exact."""
+    return total + (value * weight if weight != 0 else 0.0)
+
 
 FLOATS = types.CPointer(types.float64)
 SIGNATURE = types.void(types.CPointer(FLOATS), FLOATS, types.intp)
 FUNCTIONS = {
     "__name__": __name__,
+    "add": _add,
     "real": np.float64,
     "absolute": abs,
     "minimum": lower,
@@ -34,28 +42,40 @@ FUNCTIONS = {
 }
 
 
-def address_of(program: Program, group: str, places: int, **fixed: int) -> int:
-    """Of loop(arrays, numbers, count). The arrays are the places of a `group`, then the results.
+def address_of(program: Program, varying: str, sizes: Mapping[str, int], *, sums: bool) -> int:
+    """Of loop(arrays, numbers, count), given the size of each group of the program's inputs.
 
-    The numbers are the groups that are `fixed`, with these sizes, and then the constants.
+    The arrays are the `varying` group's, then weights, then one for each result. If it `sums`, a
+    result's weighted sum is added to that array's first value. The numbers are the other groups',
+    and then the constants.
     """
+    fixed = {group: size for group, size in sizes.items() if group != varying}
+    groups = (*fixed.items(), ("c", len(program.constants)))
     return _compiled(
-        program.lines, program.results, group, places, *fixed.items(), ("c", len(program.constants))
+        program.lines, program.results, (varying, sizes[varying]), groups, sums
     ).address
 
 
 @cache
 def _compiled(
-    lines: Sequence[str], results: Sequence[str], varying: str, places: int, *fixed: tuple[str, int]
+    lines: Sequence[str],
+    results: Sequence[str],
+    varying: tuple[str, int],
+    fixed: Sequence[tuple[str, int]],
+    sums: bool,
 ) -> Any:
-    numbers = [f"{group}{k}" for group, size in fixed for k in range(size)]
+    (group, places), numbers = varying, [f"{name}{k}" for name, size in fixed for k in range(size)]
+    outs = list(enumerate(results, places + 1))
+    keep = "total{k} = add(total{k}, {name}, array{places}[i])" if sums else "array{k}[i] = {name}"
     body = [
         *(f"{name} = numbers[{k}]" for k, name in enumerate(numbers)),
-        *(f"array{k} = arrays[{k}]" for k in range(places + len(results))),
+        *(f"array{k} = arrays[{k}]" for k in range(places + 1 + len(results))),
+        *(f"total{k} = 0.0" for k, _ in outs if sums),
         "for i in range(count):",
-        *(f"    {varying}{k} = array{k}[i]" for k in range(places)),
+        *(f"    {group}{k} = array{k}[i]" for k in range(places)),
         *(f"    {line}" for line in lines),
-        *(f"    array{places + k}[i] = {name}" for k, name in enumerate(results)),
+        *("    " + keep.format(k=k, name=name, places=places) for k, name in outs),
+        *(f"array{k}[0] += total{k}" for k, _ in outs if sums),
     ]
     text = "".join(f"    {line}\n" for line in body)
     name, scope = (

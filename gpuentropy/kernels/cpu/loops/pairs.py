@@ -4,7 +4,7 @@ The templates are sorted by their first place, so that those within reach of one
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from ....loops.pairs import Pairing, Stretches
 from ...traced import program_of
 from ..coarse import unsigned
 from ..compiler import helper, inlined, kernel
-from ..elementary import sum_of
 from .arithmetic import BLOCK, address_of, number_table, run_loop
 from .vectors import COPIES, gather_copies, scatter
 
@@ -25,6 +24,12 @@ WHOLE = 16  # a count is rounded up to this, as the loop's last few values would
 TASK_PAIRS = 2**26  # of one series; threads share more, and Ctrl-C is noticed between them
 MOST_PARTS = 256
 
+# A side's places as (series, place, template), their order, and how many are usable.
+Sorted: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+# The mode, whether there are two sides, the number of scores, k, and then: it takes the templates
+# whose rank is one number modulo the next, and each bin has so many copies.
+Options: TypeAlias = tuple[int, int, int, int, int, int, int]
+
 
 class Scoring(NamedTuple):
     address: int
@@ -32,6 +37,7 @@ class Scoring(NamedTuple):
     arrays: np.ndarray
     numbers: np.ndarray  # beginning with the template's own places
     scores: np.ndarray
+    ones: np.ndarray  # a block of them and then zeros, to weigh the partners in a rounded count
 
 
 @helper
@@ -42,11 +48,17 @@ def _sort(places: np.ndarray, order: np.ndarray, count: int, out: np.ndarray) ->
 
 
 @inlined
+def _rounded_up(count: int) -> int:
+    return (count + WHOLE - 1) & -WHOLE
+
+
+@inlined
 def _score(scoring: Scoring, first: int, count: int) -> None:
-    address, partners, arrays, numbers, _ = scoring
+    address, partners, arrays, numbers, _, ones = scoring
+    arrays[len(partners)] = ones.ctypes.data + 8 * (BLOCK - count)
     for k in range(len(partners)):
         arrays[k] = partners.ctypes.data + k * partners.strides[0] + 8 * first
-    run_loop(address, arrays, numbers, (count + WHOLE - 1) // WHOLE * WHOLE)
+    run_loop(address, arrays, numbers, _rounded_up(count))
 
 
 @helper
@@ -77,65 +89,81 @@ def _kth_least(scoring: Scoring, left: int, right: int, count: int, best: np.nda
         size = min(4 * size, BLOCK)
 
 
+@helper
+def _one_series(
+    scoring: Scoring,
+    templates: np.ndarray,
+    homes: np.ndarray,
+    count: int,
+    reach: float,
+    options: Options,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+    out: np.ndarray,
+) -> None:
+    """There are `count` partners. `homes` says where each template was before it was sorted."""
+    (mode, is_cross, results, _, part, parts, copies), (best, slots, bins) = options, scratch
+    keys, scores, low, high = scoring.partners[0], scoring.scores, 0, 0
+    for i in range(part, len(homes), parts):
+        for k in range(len(templates)):
+            scoring.numbers[k] = templates[k, i]
+        key = templates[0, i]
+        if mode == NEAREST:
+            while is_cross and low < count and keys[low] < key:
+                low += 1
+            left, right = (low - 1, low) if is_cross else (i - 1, i + 1)
+            out[0, homes[i]] = _kth_least(scoring, left, right, count, best)
+            continue
+        while high < count and keys[unsigned(high)] - key <= reach:
+            high += 1
+        while (is_cross or mode == EACH) and low < high and key - keys[unsigned(low)] > reach:
+            low += 1
+        for r in range(results if mode != HISTOGRAM else 0):
+            total = out[r, homes[i] if mode == EACH else 0 :]
+            scoring.arrays[len(templates) + 1 + r] = total.ctypes.data
+        for first in range(low if is_cross or mode == EACH else i + 1, high, BLOCK):
+            taken = min(BLOCK, high - first)
+            _score(scoring, first, taken)
+            if mode == HISTOGRAM:
+                scatter(scores[0], scoring.ones, taken, slots, copies, bins)
+    if mode == HISTOGRAM:
+        gather_copies(bins, copies, out[0])
+
+
 @kernel
 def over_pairs(
     address: int,
-    own: tuple[np.ndarray, np.ndarray, np.ndarray],
-    others: tuple[np.ndarray, np.ndarray, np.ndarray],
+    own: Sorted,
+    others: Sorted,
     numbers: np.ndarray,
     reaches: np.ndarray,
-    options: tuple[int, int, int, int, int, int],
+    options: Options,
     out: np.ndarray,
 ) -> None:
-    """A side is its places as (series, place, template), their order, and how many are usable.
-
-    This takes the templates whose rank is `part` modulo `parts`.
-    """
-    mode, is_cross, results, k, part, parts = options
+    mode, is_cross, results, k, _, _, copies = options
     places = own[0].shape[1]
     partners = np.zeros((places, others[0].shape[2] + WHOLE))
     templates = np.empty((places, own[0].shape[2])) if is_cross else partners
-    arrays, scores = np.empty(places + results, np.intp), np.empty((results, BLOCK))
+    arrays, scores = np.empty(places + 1 + results, np.intp), np.empty((results, BLOCK))
     for r in range(results):
-        arrays[places + r] = scores[r].ctypes.data
-    scoring = Scoring(address, partners, arrays, np.empty(numbers.shape[1]), scores)
-    best, ones, slots = np.empty(k), np.ones(BLOCK), np.empty(BLOCK, np.int32)
-    copies = COPIES if out.shape[2] <= 1024 else 1
+        arrays[places + 1 + r] = scores[r].ctypes.data
+    ones = np.zeros(BLOCK + WHOLE)
+    ones[:BLOCK] = 1
+    scoring = Scoring(address, partners, arrays, np.empty(numbers.shape[1]), scores, ones)
     bins = np.zeros(copies * out.shape[2] * (mode == HISTOGRAM))
+    scratch = (np.empty(k), np.empty(BLOCK, np.int32), bins)
     for series in range(len(numbers)):
-        count, reach, keys, low, high = others[2][series], reaches[series], partners[0], 0, 0
+        homes, count = own[1][series, : own[2][series]], others[2][series]
         _sort(others[0][series], others[1][series], count, partners)
         if is_cross:
-            _sort(own[0][series], own[1][series], own[2][series], templates)
+            _sort(own[0][series], homes, len(homes), templates)
         for j in range(places, numbers.shape[1]):
             scoring.numbers[j] = numbers[series, j]
-        for i in range(part, own[2][series], parts):
-            for j in range(places):
-                scoring.numbers[j] = templates[j, i]
-            key, home = templates[0, i], own[1][series, i]
-            if mode == NEAREST:
-                while is_cross and low < count and keys[low] < key:
-                    low += 1
-                left, right = (low - 1, low) if is_cross else (i - 1, i + 1)
-                out[0, series, home] = _kth_least(scoring, left, right, count, best)
-                continue
-            while high < count and keys[high] - key <= reach:
-                high += 1
-            while low < high and key - keys[low] > reach:
-                low += 1
-            for first in range(low if is_cross or mode == EACH else i + 1, high, BLOCK):
-                taken = min(BLOCK, high - first)
-                _score(scoring, first, taken)
-                if mode == HISTOGRAM:
-                    scatter(scores[0], ones, taken, slots, copies, bins)
-                else:
-                    for r in range(results):
-                        out[r, series, home if mode == EACH else 0] += sum_of(scores[r], taken)
-        if mode == HISTOGRAM:
-            gather_copies(bins, copies, out[0, series])
+        _one_series(
+            scoring, templates, homes, count, reaches[series], options, scratch, out[series]
+        )
 
 
-def _side(side: Stretches) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _side(side: Stretches) -> Sorted:
     length = side.places[0].shape[-1]
     places = np.stack(side.places, axis=-2, dtype=FLOAT64).reshape(-1, len(side.places), length)
     usable = np.broadcast_to(side.usable, side.places[0].shape).reshape(-1, length)
@@ -148,7 +176,8 @@ def _run(mode: int, pairing: Pairing, width: int, k: int = 1) -> list[Array] | N
     if (program := program_of(score, own.places, own.places, numbers)) is None:
         return None
     batch, places = own.places[0].shape[:-1], len(own.places)
-    address = address_of(program, "b", places, a=places, d=len(numbers))
+    sizes = {"a": places, "b": places, "d": len(numbers)}
+    address = address_of(program, "b", sizes, sums=mode in (TOTAL, EACH))
     table = number_table([*numbers, *program.constants], batch, spare=places)
     reaches = number_table([reach], batch).ravel()
     one = _side(own)
@@ -156,15 +185,17 @@ def _run(mode: int, pairing: Pairing, width: int, k: int = 1) -> list[Array] | N
     parts = min(math.ceil(one[1].shape[1] * other[1].shape[1] / TASK_PAIRS), MOST_PARTS)
     # Parts fill different templates, or else arrays of their own, which are added in order.
     outs = np.zeros(
-        (1 if mode in (EACH, NEAREST) else parts, len(program.results), len(table), width)
+        (1 if mode in (EACH, NEAREST) else parts, len(table), len(program.results), width)
     )
 
+    copies = COPIES if width <= 1024 else 1
+
     def run_part(part: int) -> None:
-        options = (mode, int(others is not None), len(program.results), k, part, parts)
+        options = (mode, int(others is not None), len(program.results), k, part, parts, copies)
         over_pairs(address, one, other, table, reaches, options, outs[part % len(outs)])
 
     for_each(run_part, range(parts))
-    return list(outs.sum(axis=0).reshape(-1, *batch, width))
+    return list(outs.sum(axis=0).swapaxes(0, 1).reshape(-1, *batch, width))
 
 
 @kernel_for("numpy", pairs.pair_totals)

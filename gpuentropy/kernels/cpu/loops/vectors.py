@@ -10,20 +10,12 @@ from ....loops import vectors
 from ....loops.vectors import OfVector
 from ...traced import program_of
 from ..coarse import unsigned
-from ..compiler import helper, kernel, reordering
+from ..compiler import helper, kernel
 from .arithmetic import BLOCK, address_of, number_table, run_loop
 
 KEEP, SUM, BIN = range(3)
 COPIES = 4  # of a small histogram, or each addition would await the last
 MOST_COPIED = 128
-
-
-@reordering
-def _weighted_sum(values: np.ndarray, weights: np.ndarray, count: int) -> float:
-    total = 0.0
-    for i in range(count):
-        total += values[i] * weights[i] if weights[i] != 0 else 0.0
-    return total
 
 
 @helper
@@ -51,6 +43,36 @@ def gather_copies(bins: np.ndarray, copies: int, out: np.ndarray) -> None:
         bins[slot] = 0
 
 
+@helper
+def _each_block(
+    address: int,
+    starts: np.ndarray,
+    numbers: np.ndarray,
+    weights: np.ndarray,
+    options: tuple[int, int, int],
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    out: np.ndarray,
+) -> None:
+    (mode, length, copies), (arrays, found, slots, bins) = options, scratch
+    places, results, step = len(starts), len(found), BLOCK if mode == BIN else length
+    for series in range(len(numbers)):
+        for first in range(0, length, step):
+            count, own = min(step, length - first), weights[series % len(weights), first:]
+            for k in range(places):
+                arrays[k] = starts[k, 0] + series * starts[k, 1] + 8 * first
+            arrays[places] = own.ctypes.data
+            for k in range(results):
+                target = found[k] if mode == BIN else out[k, series, first * (mode == KEEP) :]
+                arrays[places + 1 + k] = target.ctypes.data
+            run_loop(address, arrays, numbers[series], count)
+            if mode == BIN:
+                for i in range(count if results > 1 else 0):
+                    found[1, i] = found[1, i] * own[i] if own[i] != 0 else 0.0
+                scatter(found[0], found[1] if results > 1 else own, count, slots, copies, bins)
+        if mode == BIN:
+            gather_copies(bins, copies, out[0, series])
+
+
 @kernel
 def over_vectors(
     address: int,
@@ -62,29 +84,13 @@ def over_vectors(
     mode: int,
     out: np.ndarray,
 ) -> None:
-    """`starts` has each place's address and the bytes to the next series'. Weights may be one row."""
-    places, copies = len(starts), COPIES if out.shape[2] <= MOST_COPIED else 1
-    arrays, found = np.empty(places + results, np.intp), np.empty((results, BLOCK))
+    """`starts` has each place's address, and the bytes to the next series'. Weights may be one row."""
+    copies = COPIES if out.shape[2] <= MOST_COPIED else 1
+    arrays, found = np.empty(len(starts) + 1 + results, np.intp), np.empty((results, BLOCK))
     slots, bins = np.empty(BLOCK, np.int32), np.zeros(copies * out.shape[2] * (mode == BIN))
-    for series in range(len(numbers)):
-        for first in range(0, length, BLOCK):
-            count, own = min(BLOCK, length - first), weights[series % len(weights), first:]
-            for k in range(places):
-                arrays[k] = starts[k, 0] + series * starts[k, 1] + 8 * first
-            for k in range(results):
-                target = out[k, series, first:] if mode == KEEP else found[k]
-                arrays[places + k] = target.ctypes.data
-            run_loop(address, arrays, numbers[series], count)
-            if mode == SUM:
-                for k in range(results):
-                    out[k, series, 0] += _weighted_sum(found[k], own, count)
-            elif mode == BIN:
-                if results > 1:
-                    for i in range(count):
-                        found[1, i] = found[1, i] * own[i] if own[i] != 0 else 0.0
-                scatter(found[0], found[1] if results > 1 else own, count, slots, copies, bins)
-        if mode == BIN:
-            gather_copies(bins, copies, out[0, series])
+    _each_block(
+        address, starts, numbers, weights, (mode, length, copies), (arrays, found, slots, bins), out
+    )
 
 
 def _run(
@@ -104,7 +110,8 @@ def _run(
     if weights.size > weights.shape[-1]:
         weights = np.broadcast_to(weights, places[0].shape)
     weights = np.array(weights, FLOAT64, order="C").reshape(-1, weights.shape[-1])
-    results, address = len(program.results), address_of(program, "a", len(places), b=len(numbers))
+    address = address_of(program, "a", {"a": len(places), "b": len(numbers)}, sums=mode == SUM)
+    results = len(program.results)
     shape = (1 if mode == BIN else results, len(table), width)
     out = np.empty(shape) if mode == KEEP else np.zeros(shape)
     over_vectors(address, starts, table, weights, length, results, mode, out)
