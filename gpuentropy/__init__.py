@@ -1,6 +1,7 @@
 """Exact, fast entropy features for time series on NumPy, CuPy and JAX."""
 
 from .bulk.api import extract
+from .bulk.stream import Stream
 from .core.gradients import differentiable
 from .core.multiscale import multiscale
 from .core.settings import use_kernels, use_threads
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 __all__ = [
     "STATISTICS",
     "MatchCounts",
+    "Stream",
     "approximate_entropy",
     "cmse",
     "cmwrsle",

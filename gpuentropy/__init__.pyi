@@ -3,6 +3,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .bulk.api import extract as extract
+from .bulk.stream import Stream as Stream
 from .core.gradients import differentiable as differentiable
 from .core.multiscale import multiscale as multiscale
 from .core.settings import use_kernels as use_kernels

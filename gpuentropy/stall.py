@@ -1,9 +1,9 @@
-"""A stall warning that could run live: each verdict uses only the samples before it."""
+"""A stall warning that learns from labelled runs. Each verdict uses only the samples before it."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.impute import SimpleImputer
@@ -11,42 +11,41 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+from .bulk.window_features import WindowFeatures
 from .core.checks import whole
-from .core.windows import sliding_windows
+from .features import Specification
 from .measures.weighted import wrcmse
-from .ragged import as_recordings, map_recordings
+from .monitor.evidence import moving_rank
+from .monitor.levelling import levelled_features
+from .monitor.sensors import faults, stuck_run
+from .monitor.watch import Watch
+from .monitor.watcher import Watcher
+from .ragged import as_recordings
+
+__all__ = ["StallWarning", "Watch"]
 
 PAPER_FEATURE = partial(wrcmse, r=0.25)
 LEARNT_STAGES = ("normal", "inception")
-
-
-class Watch(NamedTuple):
-    """What a `StallWarning` made of a signal. Each field has a row for each window."""
-
-    ends: np.ndarray  # the index of the window's last sample
-    features: np.ndarray
-    alarms: np.ndarray
-
-    @property
-    def first_alarm(self) -> int | None:
-        """The index of the sample at which the alarm first sounds, if it does."""
-        return int(self.ends[self.alarms.argmax()]) if self.alarms.any() else None
+NORMAL_MARGIN = -1.0  # the least by which an SVM tries to put a normal window on its side
 
 
 @dataclass
-class StallWarning:
+class StallWarning(Watcher):
     """A linear SVM on the log features of sliding windows, each less its own straight line.
+
+    A window's score is the least of the SVM's decision values over the latest streak. Above 0,
+    the alarm sounds.
 
     Parameters
     ----------
     feature
-        Maps (window, time) to positive values, one or more for each window. The default is
-        `wrcmse` with r=0.25.
+        Features as for `extract`, or a function of (window, time). Their values must be positive.
+        The default is `wrcmse` with r=0.25.
     window, hop
         In samples.
     streak
-        The alarm sounds while this many windows in a row look like inception. A window with
-        no defined value, such as one with a gap in it, never does.
+        The alarm sounds while this many windows in a row look like inception. A window that
+        cannot be judged, such as one with a gap in it, is unknown, and breaks the streak.
 
     Examples
     --------
@@ -58,11 +57,13 @@ class StallWarning:
     True
     """
 
-    feature: Callable[[np.ndarray], Any] = PAPER_FEATURE
+    feature: Specification | Callable[[np.ndarray], Any] = PAPER_FEATURE
     window: int = 400
     hop: int = 40
     streak: int = 3
     classifier_: Pipeline | None = field(default=None, init=False, repr=False)
+
+    THRESHOLD = 0.0
 
     def fit(self, signals: Any, stages: Iterable[Any]) -> Self:
         """Learn from a list of signals, and for each the stage of every sample.
@@ -72,9 +73,14 @@ class StallWarning:
         signals, stages = as_recordings(signals), [np.asarray(stage) for stage in stages]
         if [signal.shape for signal in signals] != [stage.shape for stage in stages]:
             raise ValueError("stages must be a list with the stage of every sample of each signal")
-        logs = np.concatenate([_logs(self._features(signal)) for signal in signals])
-        labels = np.concatenate([stage[self._ends(stage)] for stage in stages]).astype(str)
-        usable = np.isin(labels, LEARNT_STAGES) & np.isfinite(logs).any(axis=1)
+        ends, runs, features = zip(
+            *(self._measure(self._new_slider(), signal[None]) for signal in signals), strict=True
+        )
+        labels = np.concatenate(list(map(np.take, stages, ends))).astype(str)
+        logs, every_run = _logs(np.hstack(features)[0]), np.hstack(runs)[0]
+        stuck = stuck_run(every_run, self.window)
+        is_judged = (faults(every_run, stuck, self.window) == "") & np.isfinite(logs).any(axis=1)
+        usable = np.isin(labels, LEARNT_STAGES) & is_judged
         for name in LEARNT_STAGES:
             if name not in labels:
                 raise ValueError(
@@ -86,6 +92,7 @@ class StallWarning:
                     f"the stage {name!r} has nothing to learn from: the feature is undefined or 0 "
                     "in all its windows, as it is for a gap or a constant signal"
                 )
+        self.stuck_runs_ = [stuck]
         self.classifier_ = make_pipeline(
             SimpleImputer(strategy="median", keep_empty_features=True),
             StandardScaler(),
@@ -93,38 +100,33 @@ class StallWarning:
         ).fit(logs[usable], labels[usable] == "inception")
         return self
 
-    def watch(self, signal: Any) -> Watch:
-        """Judge each window of a signal in turn."""
-        if self.classifier_ is None:
-            raise ValueError("this StallWarning has not learnt yet; call fit first")
-        streak, (signal,) = whole("streak", self.streak), as_recordings([signal])
-        features = self._features(signal)
-        logs = _logs(features)
-        suspect = self.classifier_.predict(logs) & np.isfinite(logs).any(axis=1)
-        alarms = sliding_windows(np.pad(suspect, (streak - 1, 0)), streak, hop=1).all(axis=1)
-        return Watch(self._ends(signal), features, alarms)
-
-    def _ends(self, signal: np.ndarray) -> np.ndarray:
-        return np.arange(self.window - 1, len(signal), self.hop)
-
-    def _features(self, signal: np.ndarray) -> np.ndarray:
+    def _make_features(self) -> WindowFeatures:
         window, hop = whole("window", self.window, least=3), whole("hop", self.hop)
-        windows = sliding_windows(signal, window, hop=hop)
-        values = map_recordings(lambda batch: self.feature(_detrend(batch)), windows)
-        return values.reshape(len(values), -1)
+        return levelled_features(self.feature, window=window, hop=hop)
 
+    def _has_learnt(self) -> bool:
+        return self.classifier_ is not None
 
-def _detrend(windows: np.ndarray) -> np.ndarray:
-    """Each window less its least-squares line. SciPy's `detrend` would refuse a gap."""
-    ramp = np.linspace(-1, 1, windows.shape[1])
-    with np.errstate(invalid="ignore"):
-        centred = np.subtract(windows, windows[:, :1], dtype=float)  # a constant becomes exactly 0
-        centred -= centred.mean(axis=1, keepdims=True)
-        return centred - np.outer(np.einsum("wt,t->w", centred, ramp / (ramp @ ramp)), ramp)
+    def _no_evidence(self) -> np.ndarray:
+        return np.full((whole("streak", self.streak) - 1, 1), NORMAL_MARGIN)
+
+    def _score(
+        self, channel: int, features: np.ndarray, recent: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The pipeline's arithmetic, without the checks that would take most of a push's time."""
+        assert self.classifier_ is not None
+        imputer, scaler, svm = (step for _, step in self.classifier_.steps)
+        is_defined = np.isfinite(logs := _logs(features))
+        standard = (np.where(is_defined, logs, imputer.statistics_) - scaler.mean_) / scaler.scale_
+        margins = np.einsum("wk,k->w", standard, svm.coef_[0]) + svm.intercept_
+        is_judged = is_defined.any(axis=1)
+        least = moving_rank(recent, np.where(is_judged, margins, NORMAL_MARGIN)[:, None], rank=0)
+        return np.where(is_judged, least[:, 0], np.nan), np.where(is_defined, standard, np.nan)
 
 
 def _logs(features: np.ndarray) -> np.ndarray:
     """NaN where a feature is undefined or 0."""
     if (features < 0).any():
-        raise ValueError(f"the feature must be positive to have a logarithm, not {features.min()}")
+        least = np.nanmin(features)
+        raise ValueError(f"the feature must be positive to have a logarithm, not {least}")
     return np.log(np.where(np.isfinite(features) & (features > 0), features, np.nan))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
-from gpuentropy.cli import demo, main
+from gpuentropy.cli import main
 
 pytestmark = pytest.mark.slow
 
@@ -18,14 +18,13 @@ def test_the_demo_warns_early_and_keeps_an_earlier_picture(capsys):
     Path("stall-warning.png").write_text("mine")
     assert main(["demo"]) == 0
     printed = capsys.readouterr().out
-    assert 50 < int(re.search(r"(\d+) revolutions before stall", printed)[1]) < 150
+    assert 200 < int(re.search(r"(\d+) revolutions before stall", printed)[1]) < 900
     assert "stall-warning-2.png" in printed
     assert imread("stall-warning-2.png").shape[:2] == (720, 1200)
     assert Path("stall-warning.png").read_text() == "mine"
 
 
-def test_a_named_file_is_replaced_only_on_request(capsys, monkeypatch):
-    monkeypatch.setattr(demo, "TRAINING_RUNS", 1)
+def test_a_named_file_is_replaced_only_on_request(capsys):
     Path("mine.SVG").write_text("mine")
     assert main(["demo", "-o", "mine.SVG"]) == 1
     assert "--overwrite" in capsys.readouterr().err

@@ -8,8 +8,6 @@ import pytest
 from extracting import assert_same, cpu_batches, extract, read_table, save_recordings
 from signals import noise
 
-from gpuentropy.bulk.readers import ReadError
-
 
 @pytest.fixture(autouse=True)
 def data(tmp_path, monkeypatch):
@@ -64,11 +62,9 @@ def test_what_was_passed_over_is_counted_and_named(data, capsys):
     assert "passed over as pipes or devices (1): data/live.csv\n" in summary
 
 
-def test_a_pipe_is_never_opened(data):
+def test_a_pipe_that_was_not_named_is_never_opened(data):
     os.mkfifo(data / "live.csv")
     assert sources("data/*") == ["data/a.npy"]
-    with pytest.raises(ReadError, match=r"live\.csv: it is a pipe"):
-        extract(source=data / "live.csv")
 
 
 def test_a_broken_link_to_a_recording_fails(data):

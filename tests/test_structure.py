@@ -31,7 +31,7 @@ LAYERS = [
     {"backends"},
     {"executors"},
     {"bulk", "datasets"},
-    {"benchmark", "estimators"},
+    {"benchmark", "estimators", "monitor"},
     {"cli"},
 ]
 
@@ -92,7 +92,7 @@ def test_type_checkers_see_the_same_keywords():
     assert "r" in inspect.signature(ge.rcmse).parameters
 
 
-@pytest.mark.parametrize("package", ["", ".estimators", ".datasets", ".benchmark"])
+@pytest.mark.parametrize("package", ["", ".estimators", ".datasets", ".benchmark", ".monitor"])
 def test_pickles_hold_public_names(package):
     module = importlib.import_module(f"gpuentropy{package}")
     for name in module.__all__:

@@ -1,4 +1,4 @@
-"""From what the user named to a list of files and arrays."""
+"""From what the user named to a list of files, pipes and arrays."""
 
 import math
 import os
@@ -13,7 +13,7 @@ import numpy as np
 
 from .formats import is_feature_table
 from .names import Keys, printable, spelled
-from .readers import ReadError, files_of, find_files
+from .readers import ReadError, files_of, find_files, pipe_named
 from .records import Fingerprint
 
 END_BYTES = 2**16
@@ -23,7 +23,7 @@ END_BYTES = 2**16
 class Source:
     name: str
     key: str
-    data: Any  # a Path, an array or a DataFrame
+    data: Any  # a Path, a Pipe, an array or a DataFrame
     size: int  # about how many bytes, to estimate the job from its first sources
 
     @property
@@ -68,6 +68,12 @@ def list_sources(given: Any, output: Path | None, format: str | None) -> Listing
         if not isinstance(item, str | os.PathLike):
             name = f"array[{place}]" if len(items) > 1 else "array"
             listing.sources.append(Source(name, f"<{name}>", item, _size_in_memory(item)))
+            continue
+        if pipe := pipe_named(item):
+            name = spelled(str(pipe))
+            if (key := f"<{name}>") not in taken:
+                taken.add(key)
+                listing.sources.append(Source(name, key, pipe, size=1))
             continue
         try:
             for path in _files(os.fspath(item), output, len(items) == 1, passed_over, format):

@@ -17,7 +17,7 @@ from typing import NoReturn
 
 from .. import __version__
 
-COMMANDS = ("bench", "demo", "extract", "features", "info")
+COMMANDS = ("bench", "demo", "extract", "features", "info", "monitor")
 
 EXAMPLES = """\
 examples:

@@ -1,6 +1,6 @@
 """Warn of a simulated compressor stall, and save the picture.
 
-An SVM learns from the wRCMSE of ten simulated runs, then watches a run that it has not seen.
+A monitor learns the wRCMSE of a run's healthy beginning, then watches the rest of it.
 No data file is needed. The first use takes longer, because it compiles the kernels.
 """
 
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ..datasets import CompressorRun
-    from ..stall import Watch
+    from ..monitor import Watch
 
-TRAINING_RUNS = 10
+HEALTHY_UNTIL = 2000  # revolutions
 SHOWN_SCALES = (1, 5, 20)
 
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a .png, .svg or .pdf file (default: stall-warning.png, numbered if that exists)",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
-    parser.add_argument("--seed", type=int, default=0, help="of the watched run (default: 0)")
+    parser.add_argument("--seed", type=int, default=0, help="of the run (default: 0)")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -38,20 +38,18 @@ def run(arguments: argparse.Namespace) -> int:
     seed = whole("--seed", arguments.seed, least=0)
     path = _destination(arguments.output, arguments.overwrite)
     print(
-        f"Simulating {TRAINING_RUNS} runs to learn from, and one to watch. "
-        "The first time, this also compiles the kernels.",
-        file=sys.stderr,
+        "Simulating a compressor. The first time, this also compiles the kernels.", file=sys.stderr
     )
 
     from ..datasets import simulate_compressor
-    from ..stall import StallWarning
+    from ..monitor import Monitor
 
     watched = simulate_compressor(seed=seed)
-    seen = [simulate_compressor(seed=seed + 1000 + k) for k in range(TRAINING_RUNS)]
-    warning = StallWarning().fit([each.measured for each in seen], [each.stage for each in seen])
-    watch = warning.watch(watched.measured)
+    monitor = Monitor(window=400, hop=40).fit([watched.measured[watched.time < HEALTHY_UNTIL]])
+    watch = monitor.watch(watched.measured)
+    print(f"A monitor learnt from the first {HEALTHY_UNTIL} revolutions, and was shown no failure.")
     windows, scales = watch.features.shape
-    print(f"Computed wRCMSE at {scales} scales for {windows} windows of {warning.window} samples.")
+    print(f"It judged {windows} windows of {monitor.window} samples by wRCMSE at {scales} scales.")
     print(f"The compressor stalled at revolution {watched.stall_time:.0f}.")
     verdict = _verdict(watched, watch)
     print(f"{verdict}.")
@@ -84,19 +82,20 @@ def _figure(watched: "CompressorRun", watch: "Watch", title: str) -> "Figure":
 
     figure = Figure(figsize=(10, 6), layout="constrained")
     figure.suptitle(title)
-    panels = figure.subplots(2, 2, sharex="col", sharey="row", width_ratios=[3, 2])
-    for flow, entropy in panels.T:
-        flow.plot(watched.time, watched.measured, lw=0.5)
-        features_over_time(
-            watched.time[watch.ends],
-            watch.features[:, [scale - 1 for scale in SHOWN_SCALES]],
-            names=[f"scale {scale}" for scale in SHOWN_SCALES],
-            alarms=watch.alarms,
-            events={"inception": watched.inception_time, "stall": watched.stall_time},
-            ax=entropy,
-        ).set(xlabel="revolution", yscale="log")
-    panels[0, 0].set(title="the whole run", ylabel="flow coefficient")
-    panels[0, 1].set(title="its end", xlim=(2750, 2950), xticks=[2800, 2850, 2900])
-    panels[1, 0].set(ylabel="wRCMSE")
-    panels[1, 1].get_legend().remove()
+    flow, entropy, score = figure.subplots(3, sharex=True)
+    time = watched.time[watch.ends]
+    flow.plot(watched.time, watched.measured, lw=0.5)
+    flow.set(ylabel="flow coefficient")
+    features_over_time(
+        time,
+        watch.features[:, [scale - 1 for scale in SHOWN_SCALES]],
+        names=[f"scale {scale}" for scale in SHOWN_SCALES],
+        ax=entropy,
+    ).set(xlabel="", ylabel="wRCMSE", yscale="log")
+    score.axvspan(0, HEALTHY_UNTIL, color="green", alpha=0.1, lw=0, label="learnt from")
+    score.axhline(1, color="grey", lw=1, label="threshold")
+    events = {"inception": watched.inception_time, "stall": watched.stall_time}
+    features_over_time(time, watch.scores, alarms=watch.alarms, events=events, ax=score)
+    score.set(xlabel="revolution", ylabel="score", xlim=(0, watched.time[-1]), ylim=(0, 4))
+    score.legend(loc="upper left", ncols=5)
     return figure

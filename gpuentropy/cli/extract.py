@@ -6,6 +6,7 @@ examples:
   gpuentropy extract recordings/ --window 0.5s --hop 0.1s --feature sample_entropy -o out.parquet
   gpuentropy extract 'day*/*.wav' --window 4096 --feature rcmse:scales=1+2+4..8 -o out.parquet
   gpuentropy extract recordings/ --window 2048 --feature cmwrsle -o out.parquet --update
+  xzcat run.csv.xz | gpuentropy extract - --window 2048 --feature rcmse
 
 A run that was stopped resumes when the same command is given again. If a file fails, the
 others are finished and the exit status is 1. `gpuentropy features` lists the features.
@@ -22,31 +23,30 @@ from ..core.settings import use_threads
 from ..executors import BACKENDS
 from ..extras import require
 from .reading import add_reading_arguments, read_options
-from .spelling import parse_spelled
+from .spelling import add_feature_argument, parse_length, parse_spelled
 
 CONNECT_SECONDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, a folder or a glob")
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="a file, a folder, a glob, a pipe, or - for standard input",
+    )
 
     add = parser.add_argument_group("features").add_argument
-    add(
-        "-f",
-        "--feature",
-        dest="features",
-        action="append",
-        required=True,
-        metavar="FEATURE",
-        help="[LABEL=]NAME[:OPTION=VALUE,...]; repeat for more",
-    )
+    add_feature_argument(add)
     add(
         "--window",
-        type=_length,
+        type=parse_length,
         metavar="LENGTH",
         help="samples, or a duration such as 0.5s (default: each channel whole)",
     )
-    add("--hop", type=_length, metavar="LENGTH", help="between windows (default: their length)")
+    add(
+        "--hop", type=parse_length, metavar="LENGTH", help="between windows (default: their length)"
+    )
     add("--fs", type=float, metavar="HZ", help="the sampling rate, in place of the file's")
     add(
         "--nan-policy",
@@ -114,10 +114,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(prefix + "\n".join(summary.lines()), file=sys.stderr)
     _complain(filter(None, [*summary.failed.values(), summary.pauses, summary.waiting]))
     return 1 if summary.failed else 0
-
-
-def _length(text: str) -> int | str:
-    return int(text) if text.removeprefix("-").isdecimal() else text
 
 
 def _complain(messages: Iterable[str]) -> None:

@@ -1,13 +1,31 @@
-"""Features as the command line spells them: [LABEL=]NAME[:OPTION=VALUE,...]."""
+"""Features and lengths as the command line spells them: [LABEL=]NAME[:OPTION=VALUE,...], 0.5s."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 WORDS = {"true": True, "false": False, "none": None}
 SCALES = re.compile(r"\d+(\.\.\d+)?(\+\d+(\.\.\d+)?)*")
 MOST_SCALES = 10**6
+
+
+def add_feature_argument(add: Callable, default: str | None = None) -> None:
+    add(
+        "-f",
+        "--feature",
+        dest="features",
+        action="append",
+        required=default is None,
+        metavar="FEATURE",
+        help="[LABEL=]NAME[:OPTION=VALUE,...]; repeat for more"
+        + (f" (default: {default})" if default else ""),
+    )
+
+
+def parse_length(text: str) -> int | str:
+    """Samples, or a duration, which is checked later."""
+    return int(text) if text.removeprefix("-").isdecimal() else text
 
 
 def parse_spelled(spellings: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -6,6 +6,7 @@ from numbers import Real
 
 import numpy as np
 
+from ..core.checks import positive
 from .noise import Seed
 
 STAGES = ("normal", "inception", "stall")
@@ -41,13 +42,16 @@ class CompressorRun:
 
     @property
     def inception_time(self) -> float:
-        """The revolution at which the flow passes the peak of the compressor's characteristic."""
-        return float(self.time[np.argmax(self.stage == "inception")])
+        """The revolution at which the flow passes the peak of its characteristic, or NaN."""
+        return self._start_of("inception")
 
     @property
     def stall_time(self) -> float:
-        """The revolution at which stall begins."""
-        return float(self.time[np.argmax(self.stage == "stall")])
+        """The revolution at which stall begins, or NaN."""
+        return self._start_of("stall")
+
+    def _start_of(self, stage: str) -> float:
+        return float(next(iter(self.time[self.stage == stage]), math.nan))
 
     def samples(self) -> tuple[list[np.ndarray], np.ndarray]:
         """The paper's 24 stretches of `signal`, and their stages.
@@ -64,11 +68,14 @@ class CompressorRun:
         return recordings, np.array(labels)
 
 
-def simulate_compressor(*, seed: Seed = None, noise: float = 0.4) -> CompressorRun:
+def simulate_compressor(
+    *, seed: Seed = None, noise: float = 0.4, close_until: float = REVOLUTIONS
+) -> CompressorRun:
     """Close the throttle of the Mansoux model over 3000 revolutions, sampled 20 times in each.
 
     `noise` is the sensor noise's SD, as a multiple of the largest detrended flow in the first
-    500 revolutions. A seed gives the same flow at any `noise`.
+    500 revolutions. A seed gives the same flow at any `noise`. The throttle stops closing at the
+    revolution `close_until`; if that is well before inception, the run stays healthy.
 
     >>> run = simulate_compressor(seed=0)
     >>> run.signal.shape, round(run.inception_time), 2900 < run.stall_time < 2917
@@ -83,12 +90,13 @@ def simulate_compressor(*, seed: Seed = None, noise: float = 0.4) -> CompressorR
 
     random = np.random.default_rng(seed)
     time = np.arange(REVOLUTIONS * SAMPLES_A_REVOLUTION) / SAMPLES_A_REVOLUTION
-    throttle = 7 + 2.41 * time / 2909  # the paper's K_T is 9.41 when it stalls, at 2909
+    closing = np.minimum(time, positive("close_until", close_until))
+    throttle = 7 + 2.41 * closing / 2909  # the paper's K_T is 9.41 when it stalls, at 2909
     disturbance = random.normal(0, DISTURBANCE, (len(time), mansoux.POINTS))
     flows = mansoux.simulate(throttle, disturbance, 1 / SAMPLES_A_REVOLUTION)
 
-    inception = int(np.argmax(throttle >= mansoux.PEAK_THROTTLE))
-    stall = int(np.argmax(flows.std(axis=1) > STALL_SPREAD))
+    inception = _first(throttle >= mansoux.PEAK_THROTTLE)
+    stall = _first(flows.std(axis=1) > STALL_SPREAD)
     stage = np.repeat(STAGES, np.diff([0, inception, stall, len(time)]))
 
     flow = flows[:, 0].copy()
@@ -96,6 +104,11 @@ def simulate_compressor(*, seed: Seed = None, noise: float = 0.4) -> CompressorR
     amplitude = np.abs(flow - trend)[: 500 * SAMPLES_A_REVOLUTION].max()
     measured = flow + noise * amplitude * random.standard_normal(len(flow))
     return CompressorRun(time, flow, measured, measured - trend, stage)
+
+
+def _first(has_begun: np.ndarray) -> int:
+    """The sample at which a stage begins, or the run's length if it never does."""
+    return int(np.argmax(np.append(has_begun, True)))
 
 
 def _trend(flow: np.ndarray, stall: int) -> np.ndarray:

@@ -4,11 +4,13 @@ from .contents import Channel, ReadError
 from .files import files_of
 from .finding import find_files
 from .options import ReadOptions
+from .pipes import Pipe, pipe_named
 from .recording import Recording, list_contents, open_recording, opens_beside_others, refuse_idle
 from .sharing import allocator, recycled
 
 __all__ = [
     "Channel",
+    "Pipe",
     "ReadError",
     "ReadOptions",
     "Recording",
@@ -18,6 +20,7 @@ __all__ = [
     "list_contents",
     "open_recording",
     "opens_beside_others",
+    "pipe_named",
     "recycled",
     "refuse_idle",
 ]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from .contents import Channel, Entry, Reader, ReadError, require_size
 from .files import FORMATS, LAYOUT, SPELLING, format_by_suffix, header_of, reader_of
 from .memory import memory_entries
 from .options import ReadOptions, flagged
+from .pipes import Pipe
 
 
 class Recording:
@@ -78,7 +80,7 @@ def _refuse_rounded(entry: Entry, samples: np.ndarray) -> None:
 def open_recording(
     source: Any, options: ReadOptions, *, narrow: bool = False
 ) -> Iterator[Recording]:
-    """Open a file, an array or a DataFrame, or raise a `ReadError` that says why not.
+    """Open a file, a pipe, an array or a DataFrame, or raise a `ReadError` that says why not.
 
     If it is `narrow`, fixed-point samples are read as such, and not as their channel's floats.
 
@@ -110,7 +112,7 @@ def refuse_idle(options: ReadOptions, sources: Iterable[Any]) -> None:
     """Raise if an option that describes files has none among the sources to describe."""
     idle = set(options.given((*SPELLING, *LAYOUT, "format")))
     for source in sources if idle else ():
-        if isinstance(source, Path):
+        if isinstance(source, Path | Pipe):
             name = _format(source, options)
             idle -= {"format", *FORMATS[name].options} if name else idle  # that one fails anyway
     if idle:
@@ -127,6 +129,9 @@ def _open_entries(source: Any, options: ReadOptions) -> Iterator[list[Entry]]:
                 entries = _file_entries(
                     source if isinstance(source, Path) else Path(source), options, resources
                 )
+            elif isinstance(source, Pipe):
+                named = replace(options, format=_format(source, options))
+                entries = _file_entries(source.saved(resources), named, resources)
             else:
                 entries = memory_entries(source, options, resources)
             make_names_unique(entries)
@@ -145,9 +150,11 @@ def _file_entries(path: Path, options: ReadOptions, resources: ExitStack) -> lis
     return reader_of(name)(path, options, resources)
 
 
-def _format(path: Path, options: ReadOptions) -> str | None:
-    """A file that is said to have a separator, or the like, is text whatever its suffix."""
-    found = options.format or format_by_suffix(path)
+def _format(source: Path | Pipe, options: ReadOptions) -> str | None:
+    """Where no suffix says, a pipe is text, as is a file said to have a separator or the like."""
+    if isinstance(source, Pipe):
+        return _format(Path(str(source)), options) or "text"
+    found = options.format or format_by_suffix(source)
     return found or ("text" if options.given((*SPELLING, *LAYOUT)) else None)
 
 

@@ -17,7 +17,7 @@ from ..spool import Spool
 from ..tables import Heading, table_entries
 from .blocks import BlockParser
 from .ends import refuse_odd_ends
-from .heading import read_top
+from .heading import Top, read_top
 from .layout import NO_ROWS, Line, TextLayout
 from .lines import numbered
 from .rows import Rows
@@ -28,13 +28,17 @@ ACROSS = "if each row is a series, give axis=1 (--axis)"
 
 
 def text_entries(path: Path, options: ReadOptions, resources: ExitStack) -> list[Entry]:
-    encoding = codecs.lookup(options.encoding or "utf-8").name
-    encoding = "utf-8-sig" if encoding == "utf-8" else encoding
-    with io.TextIOWrapper(open_bytes(path, resources), encoding, "replace") as file:
+    with io.TextIOWrapper(open_bytes(path, resources), encoding_of(options), "replace") as file:
         return entries_of_text(file, options, resources)
 
 
-def entries_of_text(file: IO[str], options: ReadOptions, resources: ExitStack) -> list[Entry]:
+def encoding_of(options: ReadOptions) -> str:
+    encoding = codecs.lookup(options.encoding or "utf-8").name
+    return "utf-8-sig" if encoding == "utf-8" else encoding
+
+
+def open_table(file: IO[str], options: ReadOptions) -> tuple[Top, str, BlockParser]:
+    """What lies above the samples, the text read from their first row on, and their parser."""
     skipped = sum(1 for _ in islice(file, options.skip_rows or 0))
     text = file.read(TOP_CHARACTERS) + "".join(islice(file, 8))  # for very long lines
     _refuse_binary(text[:2048])
@@ -44,7 +48,12 @@ def entries_of_text(file: IO[str], options: ReadOptions, resources: ExitStack) -
     layout.take_names(top.names, options.by or ())
 
     text = text[sum(len(line) + 1 for line in lines[: top.start - skipped - 1]) :]
-    parser, table = BlockParser(layout, options, text), Spool(resources)
+    return top, text, BlockParser(layout, options, text)
+
+
+def entries_of_text(file: IO[str], options: ReadOptions, resources: ExitStack) -> list[Entry]:
+    top, text, parser = open_table(file, options)
+    layout, table = parser.layout, Spool(resources)
     rows = Rows(text, top.start, parser)
     for block in rows.blocks(text, file):
         table.add(block)
@@ -72,14 +81,32 @@ def entries_of_text(file: IO[str], options: ReadOptions, resources: ExitStack) -
             refuse_odd_ends(table, rows, bool(top.names))
 
     entries = table_entries(table, headings, options, resources)
+    if doubt := doubtful_empty_line(parser, entries):
+        raise ValueError(doubt[1])
+    return entries
+
+
+def doubtful_empty_line(parser: BlockParser, entries: list[Entry]) -> tuple[int, str] | None:
+    """The first empty line that could be a missing sample, and what to say of it."""
     # A missing sample would still have had its time.
     has_clock = any(entry.left_out in ("time", "time or index") for entry in entries)
-    if parser.empty_line and options.empty_rows is None and not has_clock:
-        raise ValueError(
-            f"line {parser.empty_line} is empty, which may or may not mean a missing sample; "
-            "give empty_rows='missing' or empty_rows='skip' (--empty-rows)"
-        )
-    return entries
+    if not parser.empty_line or parser.options.empty_rows or has_clock:
+        return None
+    return parser.empty_line, (
+        f"line {parser.empty_line} is empty, which may or may not mean a missing sample; "
+        "give empty_rows='missing' or empty_rows='skip' (--empty-rows)"
+    )
+
+
+def not_a_number(parser: BlockParser, column: int, name: str) -> str:
+    """What to say of a column's first bad cell."""
+    (line, cell), decimal = parser.faults[column], parser.layout.decimal or "."
+    remedy = "if it stands for a missing sample, name it with missing= (--missing)"
+    if MAY_BE_THOUSANDS.fullmatch(cell):
+        remedy = f"if its mark separates thousands, give decimal={decimal!r} (--decimal)"
+    elif NUMERAL.fullmatch(cell):
+        remedy = f"the file's numbers should all be spelled like -1234{decimal}5"
+    return f"line {line}: {cell[:40]!r} in column {name!r} is not a number; {remedy}"
 
 
 def _joined(lines: list[str], quoted: int) -> list[str]:
@@ -100,21 +127,16 @@ def _refuse_binary(text: str) -> None:
 
 def _judge(heading: Heading, column: int, rows: Rows, length: int) -> None:
     """Say why a column that was read as numbers is no signal, or cannot be read."""
-    parser, decimal = rows.parser, rows.parser.layout.decimal or "."
+    parser = rows.parser
     filled, words = parser.filled[column], parser.words[column]
     if words > filled or (words and 10 * (filled + words) < length):  # remarks, or settings
         heading.left_out = "text"
     elif column not in parser.faults:
         heading.left_out = None if filled else "empty"
     else:
-        line, cell = parser.faults[column]
-        remedy = "if it stands for a missing sample, name it with missing= (--missing)"
-        if MAY_BE_THOUSANDS.fullmatch(cell):
-            remedy = f"if its mark separates thousands, give decimal={decimal!r} (--decimal)"
-        elif NUMERAL.fullmatch(cell):
-            remedy = f"the file's numbers should all be spelled like -1234{decimal}5"
+        line, _ = parser.faults[column]
         heading.fault = (
-            f"line {line}: {cell[:40]!r} in column {heading.name!r} is not a number; {remedy}"
+            not_a_number(parser, column, heading.name)
             + rows.ways_out(line, always=sum(x == line for x, _ in parser.faults.values()) > 1)
             + "; or choose other columns with channels= (--channel)" * (len(parser.filled) > 1)
         )
