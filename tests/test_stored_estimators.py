@@ -2,7 +2,7 @@
 
 The files in tests/stored stand for what users have on their disks, and never change. They were
 fitted on simulated signals, with scikit-learn 1.9. estimator_outputs.npz holds other signals, and
-what each model made of them at the time.
+what each model made of them at the time. monitor_outputs.npz does the same for the monitor.
 """
 
 from pathlib import Path
@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+
+from gpuentropy.monitor import Monitor
 
 STORED = Path(__file__).parent / "stored"
 
@@ -53,3 +55,22 @@ def test_a_stored_stall_warning_sounds_at_the_same_windows(stored):
     assert_array_equal(watch.ends, stored["stall_ends"])
     assert_allclose(watch.features, stored["stall_features"], rtol=1e-9)
     assert_array_equal(watch.alarms, stored["stall_alarms"])
+
+
+def test_a_stored_stall_warning_can_follow_a_live_signal(stored):
+    warning = joblib.load(STORED / "stall_warning.joblib")
+    alarms = [warning.push(chunk).alarms for chunk in np.array_split(stored["signal"], 7)]
+    assert_array_equal(np.concatenate(alarms), stored["stall_alarms"])
+    assert warning.push(np.zeros(2 * warning.window)).states[-1] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("name", "load", "pushed"),
+    [("monitor_1.json", Monitor.load, 0), ("monitor_1.joblib", joblib.load, 630)],
+)
+def test_a_stored_monitor_goes_on_with_the_same_verdicts(name, load, pushed):
+    with np.load(STORED / "monitor_outputs.npz") as then:
+        watch, later = load(STORED / name).push(then["signal"][:, pushed:]), then["ends"] >= pushed
+        assert_array_equal(watch.ends, then["ends"][later])
+        assert_allclose(watch.scores, then["scores"][later], rtol=1e-9)
+        assert_array_equal(watch.states, then["states"][later])

@@ -1,7 +1,6 @@
 """`gpuentropy.Stream`. Its machinery is imported when one is made."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +42,8 @@ class Stream:
         dtype: Any = None,
         backend: str = "auto",
     ) -> None:
+        import pandas as pd
+
         from .window_features import WindowFeatures
 
         self._features = WindowFeatures(
@@ -58,6 +59,8 @@ class Stream:
         self._axis = None if axis is None else whole("axis", axis, least=-2, most=1)
         self._slider = Slider(self._features.window, self._features.hop)
         self._channels: list[str] | None = None
+        self._columns = pd.Index(self._features.columns)
+        self._keys: Any = None
 
     def push(self, chunk: Any) -> Any:
         """The rows of `extract` that these samples complete, as a DataFrame that may be empty.
@@ -83,27 +86,15 @@ class Stream:
             )
 
     def _table(self, starts: np.ndarray, values: np.ndarray) -> Any:
-        """One block with its keys put in afterwards, which takes pandas half the usual time."""
+        """pandas is slow to make columns of text, so the last keys are used again if they fit."""
         import pandas as pd
 
-        columns, source, channels = self._labels
-        channel = np.arange(len(channels)).repeat(len(starts))
-        start = np.tile(starts, len(channels))
-        keys = [source.take(np.zeros_like(channel)), channels.take(channel), start]
-        if fs := self._features.fs:
-            keys.append(start / fs)
-        block = np.empty((len(start), len(columns)))
-        block[:, len(keys) :] = values.reshape(-1, values.shape[-1])
-        table = pd.DataFrame(block, columns=columns.view(), copy=False)
-        for place, key in enumerate(keys):
-            table.isetitem(place, key)
-        return table
-
-    @cached_property
-    def _labels(self) -> tuple[Any, Any, Any]:
-        """The names of the columns, the source and the channels, in pandas' own types."""
-        import pandas as pd
-
-        keys = ["source", "channel", "start", *["time"] * bool(self._features.fs)]
-        columns = pd.Index([*keys, *self._features.columns])
-        return columns, pd.Index(["array"]).array, pd.Index(self._channels).array
+        start, fs = np.concatenate([starts] * len(values)), self._features.fs
+        if self._keys is None or len(self._keys) != len(start):
+            channel = pd.Index(self._channels).repeat(len(starts))
+            self._keys = pd.DataFrame({"source": "array", "channel": channel})
+        self._keys["start"] = start
+        if fs:
+            self._keys["time"] = start / fs
+        rows = pd.DataFrame(values.reshape(-1, values.shape[-1]), columns=self._columns, copy=False)
+        return pd.concat([self._keys, rows], axis=1)
