@@ -37,6 +37,15 @@ def test_a_bearing_run_to_failure(benchmark, setting):
 
 
 @needs_recordings
+def test_a_bearing_that_learns_from_only_60_snapshots(benchmark):
+    snapshots = np.load(FOLDER / "ims_run2.npz")["signals"][1]
+    watch = benchmark.pedantic(
+        Monitor(window=2048).fit(snapshots[10:70]).watch, [snapshots.ravel()]
+    )
+    benchmark.extra_info["bearing 3 alarms at"] = f"{watch.alarms.argmax()}"
+
+
+@needs_recordings
 @each_setting
 @pytest.mark.parametrize("load", ["0hp", "2hp"])
 def test_bearings_with_seeded_faults(benchmark, setting, load):

@@ -181,7 +181,7 @@ def test_a_dead_channel_does_not_hide_the_alarm_of_another():
 
 
 def test_a_coarse_sensor_is_not_taken_for_a_stuck_one():
-    coarse = np.round(lfilter([0.2], [1, -0.9], noise(40_000))).astype("i2")
+    coarse = np.round(lfilter([0.17], [1, -0.9], noise(40_000))).astype("i2")
     monitor, later = learnt([coarse[:30_000]], window=400), coarse[30_000:]
     assert np.median(straight_runs(ge.sliding_windows(later, 400))) > 40  # a tenth of a window
     later[4000:4380] = 1
