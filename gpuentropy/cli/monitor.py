@@ -2,7 +2,7 @@
 
 examples:
   gpuentropy monitor fit healthy/ --window 2048 -o pump.json
-  logger | gpuentropy monitor watch pump.json
+  read-sensor | gpuentropy monitor watch pump.json
   arecord -t raw -f S16_LE -r 48000 | gpuentropy monitor watch pump.json --raw pcm16
   gpuentropy monitor watch pump.json today.csv --follow
 
@@ -89,18 +89,14 @@ def _fit(arguments: argparse.Namespace) -> None:
     if any(path.resolve() == source.resolve() for source in sources if isinstance(source, Path)):
         raise ValueError(f"{path} is among the recordings, so it cannot be the output")
     refuse_idle(feed.options, sources)
-    stretches = feed.healthy(
-        sources, Windowing.checked(arguments.window, arguments.hop, arguments.fs)
-    )
-    first = next(stretches)
+    windowing = Windowing.checked(arguments.window, arguments.hop, arguments.fs)
+    stretches = feed.healthy(sources, windowing)
+    first = next(stretches)  # which has the files' rate
 
-    options = {
-        name: getattr(arguments, name) for name in ("window", "hop", "ignore_gain", "memory")
-    }
-    options |= {
-        "fs": first.fs,
-        "features": arguments.features and parse_spelled(arguments.features),
-    }
+    names = ("window", "hop", "ignore_gain", "memory")
+    options = {name: getattr(arguments, name) for name in names}
+    options["fs"] = first.fs
+    options["features"] = arguments.features and parse_spelled(arguments.features)
     monitor = Monitor(**{name: value for name, value in options.items() if value is not None})
     with warnings.catch_warnings(record=True) as doubts:
         monitor.fit(stretch.samples for stretch in chain([first], stretches)).save(path)
