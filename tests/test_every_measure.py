@@ -1,4 +1,4 @@
-"""What holds for every measure of one series: its definition, on every backend and in every role."""
+"""What holds for every measure of one series: its definition, on every backend, in every role."""
 
 import warnings
 from functools import partial
@@ -38,7 +38,7 @@ ORACLES = {
     "approximate_entropy": lambda x, r: naive.approximate_entropy(x, r * x.std()),
     "slope_entropy": slope_entropy,
 }
-# Besides its defaults, a measure is tried with these: (its options, the definition's name and options).
+# Besides its defaults, a measure is tried with these options.
 VARIANTS = {
     "sample_entropy-euclidean": {"metric": "euclidean"},
     "fuzzy_entropy-bell": {"membership": "bell", "power": 1.5},

@@ -183,8 +183,9 @@ def test_a_stopped_process_resumes(run, stop):
     job += " --backend numpy"  # a GPU would finish in one batch
     journal = Path("out.parquet.partial")
     restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    restore += "; from gpuentropy.bulk import stores; stores.LEAST_WAIT = 0"  # commit each batch
     with start(job, stderr=subprocess.PIPE, text=True, first=restore) as process:
-        while not journal.exists() or journal.stat().st_size < 400_000:  # two batches
+        while not journal.exists() or journal.stat().st_size < 700_000:  # three batches
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(stop)

@@ -39,7 +39,7 @@ class Butterworth(Kind, name="butterworth"):
         def at(values: Array, places: Array) -> Array:
             return xp.take_along_axis(values, xp.clip(places, 0, values.shape[-1] - 1), axis=-1)
 
-        # Each end is turned about its last sample, so that the filter has settled when it gets there.
+        # Each end is turned about its last sample, so that the filter has settled by then.
         time, last = xp.arange(-margin, length + margin)[None], lengths - 1
         inside = xp.clip(time, 0, last)
         extended = 2 * at(samples, inside) - at(samples, 2 * inside - time)
@@ -62,7 +62,7 @@ class Butterworth(Kind, name="butterworth"):
 
 @lru_cache(maxsize=32)
 def _response(order: int, corner: float, length: int) -> tuple[int, np.ndarray]:
-    """A size of FFT in which nothing wraps round, and the spectrum of the response to an impulse."""
+    """A size of FFT in which nothing wraps round, and the spectrum of the filter's response."""
     from scipy import fft, signal
 
     size = fft.next_fast_len(2 * length, real=True)

@@ -83,7 +83,7 @@ class Deviations(Variances, name="std"):
 class Hierarchy(Kind, name="hierarchical"):
     """Scale n is node n of a tree (Jiang et al. 2011). Node 1 is the series, cut to a power of two.
 
-    Node n's children are 2n, half the sums of its pairs of samples, and 2n + 1, half the differences.
+    Node n's children are 2n, half the sums of its pairs, and 2n + 1, half their differences.
     """
 
     axis = "node"

@@ -9,9 +9,11 @@ from ..core.scales import Kind, Scales
 from ..core.series import Series
 from . import butterworth, kinds  # noqa: F401 (importing them names their kinds)
 
+DESCRIBED = ("unit", "origin", "mean", "sigma")
+
 
 def made_series(series: Series, chosen: Scales, scale: int, least: int) -> tuple[Series, int]:
-    """A row for each offset of each series, with the original's mean and σ, and how many offsets."""
+    """A row for each offset of each series, with the original's mean and σ; and how many."""
     xp, kind = namespace(series.samples), chosen.coarse
     if isinstance(kind, Kind):
         samples, lengths = _of_a_kind(series, kind, scale)
@@ -42,9 +44,6 @@ def made_series(series: Series, chosen: Scales, scale: int, least: int) -> tuple
         skips=True,
         **described,
     ), offsets
-
-
-DESCRIBED = ("unit", "origin", "mean", "sigma")
 
 
 def _of_a_kind(series: Series, kind: Kind, scale: int) -> tuple[Array, Array]:

@@ -70,7 +70,7 @@ class Scales(NamedTuple):
         return self.coarse.axis if isinstance(self.coarse, Kind) else "scale"
 
     def shortest(self, length: int, scale: int) -> int:
-        """The points in a scale's shortest series. A function's are not known until it is called."""
+        """The points in a scale's shortest series. A function's are not known yet."""
         if isinstance(kind := self.coarse, Kind):
             return kind.points(length, scale, kind.offsets(scale) - 1)
         return length if kind else self.grid(()).shortest(length, scale)

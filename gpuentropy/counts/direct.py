@@ -16,8 +16,8 @@ class Direct(Tally):
     """A function from (..., time), in the signal's units, to (...) or to (..., outputs).
 
     It must use the functions of its input's library, which `namespace` gives. A series with a gap
-    gives NaN under any `nan_policy`, since the function would not know how to skip it. Padding at the
-    end is cut off, unless JAX is tracing.
+    gives NaN under any `nan_policy`, since the function would not know how to skip it. Padding at
+    the end is cut off, unless JAX is tracing.
     """
 
     function: Callable[[Array], Array]

@@ -25,7 +25,7 @@ class Embedding:
         set_checked(self, m=whole("m", self.m, most=LARGEST_M), delay=whole("delay", self.delay))
 
     def sides(self, coarse: Coarse, *, longer: bool = False, extendable: bool = False) -> Sides:
-        """Templates of m samples, or of one more. `extendable` takes those that have room for it."""
+        """Templates of m samples, or of one more. `extendable` takes those with room for it."""
         usable = unbroken(coarse.mask, self.m + (longer or extendable), self.delay)
         places = lagged(coarse.points, self.m + longer, self.delay, usable.shape[-1])
         return Stretches(places, usable), None

@@ -1,4 +1,4 @@
-"""Measures whose value is a function of a whole coarse series, rather than of counts that add up."""
+"""Measures whose value is a function of a whole coarse series, not of counts that add up."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

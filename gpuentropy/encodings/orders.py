@@ -37,7 +37,7 @@ class Orders(Arithmetic):
         return (self.soft_shares(coarse, steepness) * weights[..., None, :]).sum(axis=-1)
 
     def soft_shares(self, coarse: Coarse, steepness: Array) -> Array:
-        """(..., order, vectors). Normalised, the product of sigmoids over all pairs is this softmax."""
+        """(..., order, vectors). The product of all pairs' sigmoids, normalised, is a softmax."""
         import jax
         import jax.numpy as jnp
 

@@ -30,7 +30,7 @@ class Complexity:
         )
 
     def _from_even(self, shares: Array, patterns: int) -> Array:
-        """D(P‖M) + D(U‖M), where U is even and M halfway. Patterns with no bin have a share of 0."""
+        """D(P‖M) + D(U‖M), where U is even and M halfway. A pattern with no bin has no share."""
         xp, even, order = namespace(shares), 1 / patterns, self.q * self.alpha
         middle, without_a_bin = (shares + even) / 2, 1 - shares.shape[-1] / patterns
 

@@ -64,7 +64,7 @@ def template_totals(edges: Edges, pairing: Pairing) -> list[Array]:
 
 
 def nearest(edges: Edges, pairing: Pairing, k: int) -> Array:
-    """Each template's k-th least score with another, or inf. None is below its first places' gap."""
+    """Each template's k-th least distance, or inf. It must be at least the first places' gap."""
     xp = namespace(pairing.own.places[0])
 
     def least(scores: list[Array], counted: Array, rank: Array) -> Array:

@@ -44,7 +44,7 @@ def _of_distinct(coarse: Coarse, entropy: Entropy) -> Array:
 def differential_entropy(spacing: int | None = None, base: float = math.e) -> Recipe:
     """The mean of log(N (s[i + w] − s[i − w]) / 2w), over the sorted samples s.
 
-    The indices are held inside the series. A gain of g adds log g, and a long run of ties gives −inf.
+    The indices are held inside the series. A gain of g adds log g, and many ties give −inf.
 
     Source: Vasicek 1976.
     """

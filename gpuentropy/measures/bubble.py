@@ -20,7 +20,7 @@ from .transitions import entropy_gained
 def bubble_entropy(m: int = 10, delay: int = 1) -> Recipe:
     """(R(m + 1) − R(m)) / ln((m + 1) / (m − 1)), where R is −ln Σ p² over the numbers of swaps.
 
-    A vector needs a swap for each pair whose earlier sample is larger. The value depends little on m.
+    A vector needs a swap for each pair whose earlier sample is larger. m matters little.
 
     Source: Manis, Aktaruzzaman and Sassi 2017.
     """

@@ -37,7 +37,7 @@ RULES = {  # for the number of bins, given xp and the number of pairs
 def distribution_entropy(
     m: int = 2, delay: int = 1, bins: int | str = 512, **options: Any
 ) -> Recipe:
-    """−Σ p log p over K equal bins of the pairs' largest differences, from the least to the greatest.
+    """−Σ p log p over K equal bins that span the pairs' largest differences.
 
     It needs no tolerance, and is usually normalised.
 

@@ -79,7 +79,7 @@ def _entropy(coarse: Coarse, encoding: Encoding, precision: float, entropy: Entr
 def improved_permutation_entropy(
     m: int = 3, delay: int = 1, classes: int = 4, sort: bool = False, **options: Any
 ) -> Recipe:
-    """−Σ p log p over words of a vector's first bin, and how many bins each later sample is above it.
+    """−Σ p log p over words of a vector's first bin, and how many bins each later sample is off.
 
     The bins are equal, and span the series.
 

@@ -95,7 +95,7 @@ def detrended_fluctuation() -> Recipe:
     """The slope of log F against log n: 0.5 for white noise, 1 for pink and 1.5 for a random walk.
 
     F is the RMS of the series' running sum about a line fitted in each whole box of n samples. As
-    in antropy, the sizes are floor(4 · 1.2^k) up to a tenth of the length, but for any where F is 0.
+    in antropy, the sizes are floor(4 · 1.2^k) up to a tenth of the length, unless F is 0.
 
     Source: Peng et al. 1994.
     """

@@ -72,7 +72,7 @@ def k2_entropy(m: int = 2, r: Any = None, tolerance: Any = None, delay: int = 1)
     }
 )
 def range_entropy(m: int = 2, tolerance: Any = 0.2, delay: int = 1, form: str = "sample") -> Recipe:
-    """`sample_entropy` with the distance (max − min) / (max + min) of a pair's absolute differences.
+    """`sample_entropy` with the distance (max − min) / (max + min) of the absolute differences.
 
     Equal templates do not match.
 

@@ -68,7 +68,7 @@ def _by_sorting_permutation(m: int) -> np.ndarray:
 
 @measure
 def missing_patterns(m: int = 3, delay: int = 1) -> Recipe:
-    """The share of the m! orders that never occur. In noise it falls to 0, and in chaos it does not.
+    """The share of the m! orders that never occur. It falls to 0 in noise, but not in chaos.
 
     Source: Amigó, Zambrano and Sanjuán 2007.
     """

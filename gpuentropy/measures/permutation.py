@@ -26,7 +26,7 @@ from ..loops.vectors import mapped
         "`mix` times its mean absolute sample and the rest times its mean absolute step; with "
         '"edge" its mean of √(1 + step²), to the `power`. Only the last depends on the units.',
         "ties": '"position" ranks the earlier of equal samples first. "weak" lets them share a '
-        'rank, and so does "bian", which does not tell where a value recurs. K counts those patterns.',
+        'rank, and so does "bian", which does not tell where a value recurs.',
         "mix": 'For weighted="amplitude", from 0 to 1.',
         "power": 'For weighted="edge".',
     },

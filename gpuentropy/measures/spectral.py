@@ -53,7 +53,7 @@ class Spectrum:
         if not self.fold:
             return power
         k = np.arange(power.shape[-1])
-        return power * xp.asarray(1 + (0 < k) * (2 * k < size), dtype=power.dtype)
+        return power * xp.asarray(1 + (k > 0) * (2 * k < size), dtype=power.dtype)
 
 
 @measure(extends=Entropy, options=SPECTRUM_OPTIONS)
@@ -75,9 +75,8 @@ def spectral_entropy(
     >>> print(ge.spectral_entropy([1, 0, -1, 0] * 8).round(6))  # all its power is in one bin
     0.0
     """
-    if np.shape(band) != (2,) or not (ends := [order_of("band", end, 1) for end in band]) == sorted(
-        ends
-    ):
+    ends: list[Any] = [order_of("band", end, 1) for end in band] if np.shape(band) == (2,) else []
+    if not ends or ends[0] > ends[1]:
         raise ValueError(f"band must be (low, high), as fractions of Nyquist, not {band!r}")
     chosen = (Spectrum(n_fft, center, fold), tuple(ends), Entropy(**options))
     if segment is None:

@@ -38,11 +38,7 @@ def entropy_gained(coarse: Coarse, shorter: Encoding, longer: Encoding, entropy:
     return after - before
 
 
-@measure(
-    options={
-        "weights": 'Whether a pattern counts as often as it is a transition\'s "source" or "target".'
-    }
-)
+@measure(options={"weights": 'Whether a pattern counts as often as it is a "source" or "target".'})
 def ordinal_transition_entropy(
     m: int = 3, delay: int = 1, weights: str = "source", base: float = math.e
 ) -> Recipe:

@@ -95,14 +95,16 @@ def number_table(numbers: Sequence[Array], batch: tuple[int, ...], spare: int = 
     return table.reshape(np.prod(batch, dtype=int), -1)
 
 
-@intrinsic
-def _call(_: Any, address: Any, arrays: Any, numbers: Any, count: Any) -> Any:
+def _calling(_: Any, address: Any, arrays: Any, numbers: Any, count: Any) -> Any:
     def code(context: Any, builder: ir.IRBuilder, signature: Any, given: Any) -> None:
         word = context.get_value_type(types.intp)
         loop = builder.inttoptr(given[0], ir.FunctionType(ir.VoidType(), [word] * 3).as_pointer())
         builder.call(loop, given[1:])
 
     return types.void(*[types.intp] * 4), code
+
+
+_call: Any = intrinsic(_calling)
 
 
 @inlined

@@ -84,7 +84,7 @@ def over_vectors(
     mode: int,
     out: np.ndarray,
 ) -> None:
-    """`starts` has each place's address, and the bytes to the next series'. Weights may be one row."""
+    """`starts` has each place's address and the bytes between series. Weights may be a row."""
     copies = COPIES if out.shape[2] <= MOST_COPIED else 1
     arrays, found = np.empty(len(starts) + 1 + results, np.intp), np.empty((results, BLOCK))
     slots, bins = np.empty(BLOCK, np.int32), np.zeros(copies * out.shape[2] * (mode == BIN))

@@ -1,4 +1,4 @@
-"""One kernel for a measure's score of each pair. A thread takes one template through its partners."""
+"""One kernel for a measure's score of each pair. A thread takes one template."""
 
 import hashlib
 import linecache
@@ -26,7 +26,7 @@ FUNCTIONS = ("absolute", "minimum", "maximum", "sqrt", "floor", "exp", "log", "a
 def device_score(
     lines: Sequence[str], results: Sequence[str], sizes: Sequence[int], real: Any
 ) -> Any:
-    """A program as a device function that gives two scores. `sizes` are (places, numbers, constants)."""
+    """A device function that gives two scores. `sizes` are of the places, numbers and constants."""
     places, numbers, constants = sizes
     names = [*(f"d{k}" for k in range(numbers)), *(f"c{k}" for k in range(constants))]
     body = [
@@ -46,11 +46,11 @@ def device_score(
     return device_rawkernel(scope["score"])
 
 
-def pair_kernel(mode: int, is_cross: bool, real: Any, *program: Any) -> Any:
+def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, sizes: Any) -> Any:
     """A warp walks the partners from the last one down, so that its threads load the same one."""
-    score = device_score(*program[:3], real)
+    score = device_score(lines, results, sizes, real)
     only_later = not is_cross and mode in (TOTAL, HISTOGRAM)
-    sums, bins, skips_itself = mode in (TOTAL, EACH), mode == HISTOGRAM, not is_cross
+    sums, bins = mode in (TOTAL, EACH), mode == HISTOGRAM
 
     @rawkernel
     def score_pairs(
@@ -77,6 +77,9 @@ def pair_kernel(mode: int, is_cross: bool, real: Any, *program: Any) -> Any:
         start = 0
         if only_later:
             start = i + 1
+        itself = i
+        if is_cross:
+            itself = -1
         home = row * width * count + i
         first_total = cp.float64(0)
         second_total = cp.float64(0)
@@ -104,9 +107,8 @@ def pair_kernel(mode: int, is_cross: bool, real: Any, *program: Any) -> Any:
                     code = min(max(cp.int32(first), 0), width - 1)
                     jit.atomic_add(out, (row * copies + i // THREADS % copies) * width + code, 1)
                 else:
-                    if skips_itself:
-                        if i == j:
-                            continue
+                    if j == itself:
+                        continue
                     k = width - 1  # the least so far are kept in order
                     if first < out[home + k * count]:
                         while k > 0 and out[home + max(k - 1, 0) * count] > first:
