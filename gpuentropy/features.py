@@ -1,12 +1,13 @@
 """Features: what `extract` and the estimators compute, and what the columns are called."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
-from itertools import product
+from itertools import product, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,6 +36,7 @@ MULTISCALE = {
     "coarse": "mean",
 }
 OF_KINDS = ("stretch", "order", "cutoff")  # options of only some kinds of scale
+BY_CHANNEL = ("m", "delay")  # options that may have a number for each channel
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ class Feature:
     @property
     def name(self) -> str:
         return getattr(self.function, "__name__", "unnamed")
+
+    @property
+    def takes(self) -> str:
+        """Whether it is of one "series", of a "pair" or of all the "channels"."""
+        return self.function.measure.takes
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -91,18 +98,26 @@ class Feature:
     def trial_length(self) -> int:
         return max(TRIAL_LENGTH, 4 * self._plan().least_length)
 
+    def channel_axis(self, channels: int | None = None) -> tuple[int, ...]:
+        """Its input's shape between rows and time. Until the channels are known, as many as fit."""
+        if self.takes != "channels":
+            return (2,) if self.takes == "pair" else ()
+        listed = [len(each) for name in BY_CHANNEL if np.ndim(each := self.options.get(name, 0))]
+        return (channels or max(listed, default=2),)
+
     def trial(self) -> np.ndarray:
         """Two windows of the same noise each time, to try the caller's own code on."""
-        return np.random.RandomState(0).normal(size=(2, self.trial_length))
+        return np.random.RandomState(0).normal(size=(2, *self.channel_axis(), self.trial_length))
 
     def seconds(self, length: int) -> float:
         """A rough guess at what one series costs one CPU core, for sizing batches and jobs."""
         return sum(tally.seconds(length, self.scales or [1]) for tally in self.tallies)
 
     def __call__(self, windows: Array, *, is_spare: bool = False) -> Array:
-        """(rows, time) -> (rows, columns), in their library. Spare windows may be written to."""
+        """(rows, ..., time) -> (rows, columns), in their library. Spare ones may be written to."""
         width = len(self.columns)
-        return self._plan()(windows).reshape(len(windows), width)
+        inputs = (windows[:, 0], windows[:, 1]) if self.takes == "pair" else (windows,)
+        return self._plan()(*inputs).reshape(len(windows), width)
 
     def _plan(self) -> Plan:
         known, options = self.function.measure, dict(self.options)
@@ -118,6 +133,7 @@ class PlainFunction(Feature):
     """Any function from (rows, time) to (rows,) or (rows, k). It gets floats, with NaN for gaps."""
 
     window: int | None = None
+    takes = "series"
     scales = None
     tallies = (Tally(),)  # type: ignore[assignment]
     has_a_name = False
@@ -170,9 +186,16 @@ class PlainFunction(Feature):
 
 def named_features() -> dict[str, Measure]:
     """The measures that give values of one series, the caller's own included."""
-    return {
-        name: each for name, each in MEASURES.items() if each.takes == "series" and not each.raw
-    }
+    return _measures_of("series")
+
+
+def channel_features() -> dict[str, Measure]:
+    """Those that give values of a pair of channels, or of several together."""
+    return _measures_of("pair", "channels")
+
+
+def _measures_of(*inputs: str) -> dict[str, Measure]:
+    return {name: each for name, each in MEASURES.items() if each.takes in inputs and not each.raw}
 
 
 @lru_cache(maxsize=256)
@@ -182,10 +205,13 @@ def defaults(known: Measure) -> dict[str, Any]:
     return options | MULTISCALE if known.takes_scales else options
 
 
-def parse_features(specification: Specification, length: int | None = None) -> list[Feature]:
+def parse_features(
+    specification: Specification, length: int | None = None, *, of_channels: bool = False
+) -> list[Feature]:
     """From a name, a list of names, or {label: options or a function}.
 
     Options may hold "feature", a name or a measure. `length` is the windows', if it is known.
+    Features of several channels are refused, unless the caller takes those `of_channels`.
     """
     if isinstance(specification, Mapping):
         features = [_feature(label, given or {}, length) for label, given in specification.items()]
@@ -196,14 +222,25 @@ def parse_features(specification: Specification, length: int | None = None) -> l
         ]
     if not features:
         raise ValueError(f"no feature was named; choose from {', '.join(named_features())}")
+    if not of_channels:
+        refuse_channel_features(features)
     return features
 
 
-def column_names(features: Sequence[Feature]) -> list[str]:
-    columns = []
+def refuse_channel_features(features: Sequence[Feature]) -> None:
     for feature in features:
+        if feature.takes != "series":
+            raise ValueError(
+                f"{feature.name} takes several channels, and here each is taken alone; "
+                "extract and EntropyFeatures can compute it"
+            )
+
+
+def column_names(features: Sequence[Feature], prefixes: Sequence[str] = ()) -> list[str]:
+    columns = []
+    for feature, prefix in zip(features, prefixes or repeat(""), strict=False):
         with _blaming(feature):
-            columns += feature.columns
+            columns += [prefix + column for column in feature.columns]
     if len(set(columns)) < len(columns):
         ((repeated, _),) = Counter(columns).most_common(1)
         raise ValueError(f"two features make the column {repeated!r}; give one another label")
@@ -219,11 +256,15 @@ def compute_features(
     return namespace(windows).concatenate(values, axis=1)
 
 
-def check_features(features: Sequence[Feature], length: int = LONG_ENOUGH) -> None:
+def check_features(
+    features: Sequence[Feature], length: int | None = None, channels: int | None = None
+) -> None:
     """Raise now whatever series of this length would raise later. It computes nothing."""
     for feature in features:
+        axis = feature.channel_axis(channels)
+        samples = LONG_ENOUGH // math.prod(axis) if length is None else length
         with _blaming(feature):
-            feature(np.empty((0, length)))
+            feature(np.empty((0, *axis, samples)))
 
 
 @contextmanager
@@ -245,7 +286,7 @@ def _feature(label: Any, given: Any, length: int | None) -> Feature:
             "features must be a name, a list of names, or a mapping such as "
             f'{{"rcmse": {{"r": 0.15}}}}, not {label!r} with options {given!r}'
         )
-    options, named = dict(given), named_features()
+    options, named = dict(given), named_features() | channel_features()
     chosen = options.pop("feature", label)
     if callable(chosen) and not measure_of(chosen):
         _refuse_unknown("option of a plain function", options, ["nan_policy"])
@@ -260,7 +301,8 @@ def _feature(label: Any, given: Any, length: int | None) -> Feature:
             _settle_scales(options, known)
         sizes = feature._plan().sizes
     if any(map(np.ndim, sizes)):  # batches are cut anywhere, so no array could line up with them
-        option = next(name for name in options if name != "scales" and np.ndim(options[name]))
+        lists = ("scales", *BY_CHANNEL)
+        option = next(name for name in options if name not in lists and np.ndim(options[name]))
         raise ValueError(f"{option} of {label} must be one number, not {options[option]!r}")
     return feature
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .core.arrays import library, on_host
-from .core.checks import one_of
+from .core.checks import one_of, whole
 from .core.multiscale import choose_scales
 
 # Such as 4, mse_4, channel0_mse_4 or multiscale_statistics_4_rms.
@@ -58,18 +58,14 @@ def entropy_by_scale(
         scales = _named_scales(_column_names(values))
     steps = choose_scales(count if scales is None else scales).scales
     _check_length("scales", steps, count, "columns")
-    classes = np.zeros(len(table)) if labels is None else on_host(labels)
-    _check_length("labels", classes, len(table), "rows")
+    classes = _by_class(table.set_axis(list(steps), axis=1).sort_index(axis=1), labels)
     if band is not None:
         one_of("band", band, ("std", "sem"))
 
     ax = _axes(ax)
-    table = table.set_axis(list(steps), axis=1).sort_index(axis=1)
-    for name, rows in table.groupby(classes, sort=False, dropna=False):
+    for name, rows in classes:
         mean = rows.mean()
-        (line,) = ax.plot(
-            mean, marker="o", markersize=3, label=None if labels is None else f"{name}"
-        )
+        (line,) = ax.plot(mean, marker="o", markersize=3, label=name)
         if band is not None:
             spread = rows.agg(band)
             ax.fill_between(
@@ -77,6 +73,33 @@ def entropy_by_scale(
             )
     ax.set(xlabel="scale", ylabel=ylabel)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    if labels is not None:
+        ax.legend()
+    return ax
+
+
+def embedding(
+    values: Any,
+    labels: Any = None,
+    *,
+    components: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+) -> Axes:
+    """A scatter of two `components` of an embedding, counted from 1, with a colour for each class.
+
+    `values` is (window, component), as `NeighborhoodPreservingEmbedding` gives them.
+
+    >>> ax = embedding([[0, 1], [1, 0], [1, 1]], ["ball", "race", "race"])
+    >>> ax.get_legend_handles_labels()[1]
+    ['ball', 'race']
+    """
+    table = _table(on_host(values), "(window, component)")
+    x, y = (whole("each of components", k, most=table.shape[1]) for k in components)
+    ax = _axes(ax)
+    for name, rows in _by_class(table, labels):
+        # Markers of a line, since those take their colours in the same order as other lines.
+        ax.plot(rows[x - 1], rows[y - 1], "o", markersize=3, label=name)
+    ax.set(xlabel=f"component {x}", ylabel=f"component {y}")
     if labels is not None:
         ax.legend()
     return ax
@@ -175,6 +198,14 @@ def features_over_time(
 
 def _axes(ax: Axes | None) -> Axes:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def _by_class(table: pd.DataFrame, labels: Any) -> list[tuple[str | None, pd.DataFrame]]:
+    """Each class's name and rows, in order of first appearance."""
+    classes = np.zeros(len(table)) if labels is None else on_host(labels)
+    _check_length("labels", classes, len(table), "rows")
+    groups = table.groupby(classes, sort=False, dropna=False)
+    return [(None if labels is None else f"{name}", rows) for name, rows in groups]
 
 
 def _column_names(values: Any) -> list[str]:

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..core.checks import flag
@@ -23,7 +23,12 @@ def extract(
     axis: int | None = None,
     by: Any = None,
     format: str | None = None,
-    fs: float | None = None,
+    fs: float | Mapping[str, float] | None = None,
+    resample: float | None = None,
+    detrend: str | None = None,
+    wide: bool = False,
+    pairs: Any = None,
+    path_columns: str | None = None,
     nan_policy: str = "propagate",
     preprocess: Callable | None = None,
     dtype: Any = None,
@@ -38,10 +43,10 @@ def extract(
     """Features of every window of every channel, from recordings of any size.
 
     Returns a DataFrame with a row a window: `source`, `recording` if a source holds several,
-    `channel`, `start`, `time` where it is known, then a column a value. Its `attrs` hold the
-    `backend` that was taken, the sources that `failed`, the files `passed_over`, the channels
-    `left_out` and the causes of `undefined` values. With `output`, it writes the table there and
-    returns the path.
+    `channel`, `start`, `time` where it is known, any `path_columns`, then a column a value. Its
+    `attrs` hold the names of those `features`, the `backend` that was taken, the sources that
+    `failed`, the files `passed_over`, the channels `left_out` and the causes of `undefined` values.
+    With `output`, it writes the table there and returns the path.
 
     A source that fails is named in a warning and the others are finished; if all fail, it raises.
 
@@ -55,6 +60,7 @@ def extract(
         your own, or a function from (rows, time) to values, may stand in for a name.
     window, hop
         Samples, or a duration such as "0.5s". Without a window, each channel is taken whole.
+        A window in samples needs one sampling rate throughout the table.
     channels
         A name, a pattern, an index or a list of these. The default is every signal.
     axis
@@ -65,11 +71,25 @@ def extract(
     format
         Such as "text" or "hdf5", for files whose suffix does not say.
     fs
-        The sampling rate in Hz, in place of the file's.
+        The sampling rate in Hz, in place of the file's; or {glob: rate}, where the first that
+        fits a file's path applies.
+    resample
+        A rate in Hz to bring every channel to, before its windows are cut.
+    detrend
+        "constant" or "linear" takes each window's mean or least-squares line away.
+    wide
+        Whether a row holds a window of all the channels, side by side. A feature of two or more
+        channels implies it.
+    pairs
+        The channels that features of two series compare, as [(x, y), ...]. The default is each
+        with every later one.
+    path_columns
+        A pattern for the end of each path, whose fields become columns, such as
+        "{fault}/{load:d}hp_{date:%Y%m%d}*".
     nan_policy
         "propagate", "omit" or "raise", for the features that do not have their own.
     preprocess
-        Maps each batch of windows, (rows, time) on its device, to detrend or filter it.
+        Maps each batch of windows, (rows, time) on its device, as a filter would.
     dtype
         "float32" or "float64". The default follows the samples.
     backend
@@ -106,6 +126,11 @@ def extract(
         window=window,
         hop=hop,
         fs=fs,
+        resample=resample,
+        detrend=detrend,
+        wide=wide,
+        pairs=pairs,
+        path_columns=path_columns,
         nan_policy=nan_policy,
         preprocess=preprocess,
         dtype=dtype,
@@ -124,6 +149,7 @@ def extract(
         result = layout.frame(blocks)
         names = ("backend", "failed", "passed_over", "left_out", "undefined")
         result.attrs = {name: getattr(summary, name) for name in names}
+        result.attrs["features"] = layout.columns
 
     report = "\n".join(summary.lines())
     logging.getLogger("gpuentropy").info(report)
@@ -133,6 +159,6 @@ def extract(
         heading = f"{len(failures):,} of the sources failed, and gave no rows:"
         more = ["..."] * (len(failures) > MOST_FAILURES_SHOWN)
         warnings.warn("\n".join([heading, *failures[:MOST_FAILURES_SHOWN], *more]), stacklevel=2)
-    for message in filter(None, [summary.pauses, summary.waiting]):
+    for message in summary.warnings:
         warnings.warn(message, stacklevel=2)
     return result

@@ -35,7 +35,9 @@ def batches(events: Iterable[Event], engine: Engine) -> Generator[Batch]:
         for place in range(0, len(windows), most):
             rows = windows[place : place + most]
             # A view keeps the samples between its windows alive too.
-            share = max(len(rows) / most, (len(rows) - 1) * hop / engine.most_samples)
+            share = max(
+                len(rows) / most, (len(rows) - 1) * hop * engine.work.channels / engine.most_samples
+            )
             if full and (full + share > 1 or len(held) >= MOST_EVENTS):
                 yield _batch(held)
                 held, full = [], 0.0

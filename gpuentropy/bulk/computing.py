@@ -59,7 +59,7 @@ def compute_here(
 def seconds_a_byte(opened: Opened, work: Work) -> float:
     """What a source costs one CPU core. The job's others are taken to be like it."""
     each = cache(work.seconds)
-    seconds = sum(track.rows * each(track.window) for track in opened.record.tracks)
+    seconds = sum(track.rows * each(track.window * work.channels) for track in opened.record.tracks)
     return seconds / opened.source.size
 
 

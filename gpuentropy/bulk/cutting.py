@@ -8,11 +8,14 @@ import numpy as np
 
 from ..core.plan import MOST_SAMPLES
 from ..executors.packing import cut_windows
+from .joining import join_tracks, joined_samples
 from .names import printable
 from .readers import Channel, ReadError, Recording, open_recording
 from .records import Block, Fingerprint, Record, Track
 from .request import Request
+from .resampling import Resampled
 from .sources import Source
+from .windowing import Windowing
 
 SHORTEST_READ = 2**14  # samples of a channel; very many channels are read in several passes
 
@@ -41,6 +44,7 @@ class Pending(NamedTuple):
 
 
 Event: TypeAlias = Opened | Block | Failed
+Signals: TypeAlias = Recording | Resampled
 CHANGED = "it changed while it was being read"
 
 
@@ -52,7 +56,7 @@ def cut_source(
     try:
         fingerprint = fingerprint or (earlier.fingerprint if earlier else source.fingerprint())
         with open_recording(source.data, request.reading, narrow=True) as recording:
-            record = _plan(source, recording, request)
+            record, signals = _plan(source, recording, request)
             # Another version may have found other channels or rows in the same file.
             if earlier and earlier.tracks == record.tracks:
                 record = earlier
@@ -63,7 +67,7 @@ def cut_source(
             if request.work.can_be_known_again:
                 record.fingerprint = fingerprint
             yield Opened(source, record)
-            cutter = Cutter(recording, record, done, until, request.refuses_gaps)
+            cutter = Cutter(signals, record, done, until, request.refuses_gaps)
             yield from cutter.blocks(most_samples())
         if source.fingerprint() != fingerprint:
             raise ValueError(CHANGED)
@@ -81,15 +85,33 @@ def _message(source: Source, error: ValueError) -> str:
     return f"{source.name}: {printable(cause)}"
 
 
-def _plan(source: Source, recording: Recording, request: Request) -> Record:
-    """A short channel is left out if it came by default, and is an error if it was asked for."""
+def _plan(source: Source, recording: Recording, request: Request) -> tuple[Record, Signals]:
+    """A source's record, and what its windows are to be cut from."""
     record = Record(source.name, source.key, None, [], dict(recording.left_out))
-    splits, faults = request.reading.pauses != "ignore", []
+    windowing = request.windowing.of_source(source.name)
+    fs, rate = windowing.fs, windowing.resample
+    record.rate_replaced = any(
+        fs and each.fs and not math.isclose(each.fs, fs, rel_tol=1e-3)
+        for each in recording.channels
+    )
+    signals: Signals = Resampled(recording, rate, fs, request.splits) if rate else recording
+    _add_tracks(record, signals.channels, windowing, request)
+    if request.is_wide:
+        record.tracks, record.montage = join_tracks(record.tracks, recording, request)
+    request.precedent.admit(record)
+    return record, signals
+
+
+def _add_tracks(
+    record: Record, channels: Sequence[Channel], windowing: Windowing, request: Request
+) -> None:
+    """A short channel is left out if it came by default, and is an error if it was asked for."""
+    splits, faults = request.splits, []
     alike: dict[tuple, Track] = {}  # so that a clock is read once for all its channels
-    for channel in recording.channels:
+    for channel in channels:
         shape = channel.clock, channel.length, channel.fs
         if shape not in alike:
-            alike[shape] = request.windowing.track(channel, splits)
+            alike[shape] = windowing.track(channel, splits)
         track = alike[shape]._replace(channel=channel.name, recording=channel.recording)
         if track.rows and track.window > MOST_SAMPLES:
             raise ValueError(f"channel {channel.name!r} is too long to take whole; give a window")
@@ -101,15 +123,12 @@ def _plan(source: Source, recording: Recording, request: Request) -> Record:
             record.left_out[name] = "too short"
             continue
         record.tracks.append(track)
-        if channel.fs and track.fs and not math.isclose(channel.fs, track.fs, rel_tol=1e-3):
-            record.rate_replaced = True
     if splits:
         record.pauses = sum(len(clock.breaks) for clock in {each[0] for each in alike} if clock)
     taken = {track.channel for track in record.tracks}
     for name, fault in faults:
         if not taken or (request.reading.channels is not None and name not in taken):
             raise ValueError(fault)
-    return record
 
 
 def _too_short(channel: Channel, track: Track, request: Request) -> str | None:
@@ -133,7 +152,7 @@ class Cutter:
 
     def __init__(
         self,
-        recording: Recording,
+        recording: Signals,
         record: Record,
         done: Sequence[int],
         until: Sequence[int],
@@ -169,9 +188,11 @@ class Cutter:
     ) -> Iterator[Block]:
         """The windows with some `numbers`, which follow one another from that `sample` on."""
         tracks = [self.record.tracks[index] for index in indices]
-        channels = [self.channels[track.recording, track.channel] for track in tracks]
-        window, hop = tracks[0].window, tracks[0].hop
-        step = max(most_samples // (len(tracks) * hop), 1)
+        channels = [
+            self.channels[each.recording, name] for each in tracks for name in each.channels
+        ]
+        window, hop, width = tracks[0].window, tracks[0].hop, len(tracks[0].channels)
+        step = max(most_samples // (len(channels) * hop), 1)
         tails: list[np.ndarray] = []  # of the last pieces, since readers prefer not to go back
         done = min(self.done[index] for index in indices)
         for first in range(max(done, numbers.start), numbers.stop, step):
@@ -183,19 +204,23 @@ class Cutter:
                 pieces = [np.concatenate(parts) for parts in zip(tails, pieces, strict=True)]
             if hop < window:
                 tails = [piece[count * hop :] for piece in pieces]
-            for index, track, piece in zip(indices, tracks, pieces, strict=True):
+            for channel, piece in zip(channels, pieces, strict=True):
                 if self.refuses_gaps and piece.dtype.kind == "f":
-                    _refuse_gaps(piece, track, start)
+                    _refuse_gaps(piece, channel.name, tracks[0], start)
+            if width > 1:  # a recording then has only the one track
+                pieces = [joined_samples(pieces)]
+            for index, piece in zip(indices, pieces, strict=True):
                 if (skipped := max(self.done[index] - first, 0)) < count:
-                    windows = cut_windows(piece[skipped * hop :], window, hop)
+                    rest = piece[skipped * hop * width :]
+                    windows = cut_windows(rest, window * width, hop * width)
                     yield Block(self.record, index, first + skipped, windows)
 
 
-def _refuse_gaps(piece: np.ndarray, track: Track, start: int) -> None:
+def _refuse_gaps(piece: np.ndarray, channel: str, track: Track, start: int) -> None:
     """Here rather than in a batch, which other sources share."""
     gaps = np.flatnonzero(~np.isfinite(piece))
     if len(gaps := gaps[gaps % track.hop < track.window]):
         raise ValueError(
-            f"channel {track.channel!r} holds NaN or an infinity at sample {start + gaps[0]:,}, "
+            f"channel {channel!r} holds NaN or an infinity at sample {start + gaps[0]:,}, "
             'and nan_policy is "raise"'
         )

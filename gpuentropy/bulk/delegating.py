@@ -42,6 +42,7 @@ class Delegation:
         if first is None:
             yield from self._by_sending(queue)
             return
+        self.request.precedent.admit(first.opened.record)  # a worker had only a copy of it
         self._estimate(first.opened)
         share = self.cluster.job_seconds + BYTE_SECONDS * self.job_bytes + FILE_SECONDS * len(queue)
         share /= TASKS_A_THREAD * self.cluster.threads
@@ -98,6 +99,7 @@ class Delegation:
         return compute_here(queue, self.request, self._estimate)
 
     def _estimate(self, opened: Opened) -> Engine:
+        self.cluster.work = self.request.work  # which now knows the channels
         seconds = seconds_a_byte(opened, self.request.work) * self.job_bytes
         self.cluster.job_seconds = self.cluster.job_seconds or seconds
         return self.cluster

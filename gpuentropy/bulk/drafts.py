@@ -1,6 +1,6 @@
 """Writing a table while its values still arrive, under a name that is not yet its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -58,9 +58,13 @@ class DraftingStore:
     """
 
     def __init__(
-        self, journal: Journal, table: TableFile, columns: Sequence[str], hopes: bool
+        self,
+        journal: Journal,
+        table: TableFile,
+        layout: Callable[[Sequence[Record]], Layout],
+        hopes: bool,
     ) -> None:
-        self._journal, self._table, self._columns, self._hopes = journal, table, columns, hopes
+        self._journal, self._table, self._layout, self._hopes = journal, table, layout, hopes
         self.note_undefined, self.drop = journal.note_undefined, journal.drop
         self.checkpoint = journal.checkpoint
         self._draft: Draft | None = None
@@ -71,7 +75,7 @@ class DraftingStore:
         self._journal.begin(record)
         if self._hopes:
             with self._giving_up():
-                self._draft = self._draft or Draft(self._table, Layout(self._columns, [record]))
+                self._draft = self._draft or Draft(self._table, self._layout([record]))
                 self._turn_to(record)
 
     def add(self, block: Block) -> None:
@@ -82,7 +86,7 @@ class DraftingStore:
                 self._append(block)
 
     def publish(self, records: Sequence[Record], about: dict[str, Any]) -> None:
-        layout, drafted = Layout(self._columns, records), [each.id for each in self._drafted]
+        layout, drafted = self._layout(records), [each.id for each in self._drafted]
         is_beginning = drafted == [each.id for each in records[: len(drafted)]]
         if not (self._draft and is_beginning and self._draft.layout.names == layout.names):
             self.close()

@@ -6,6 +6,7 @@ import numpy as np
 
 from .cutting import Pending
 from .names import Keys
+from .precedent import Precedent
 from .recognising import Recogniser
 from .records import Block, Record
 from .sources import Source
@@ -19,7 +20,12 @@ class EarlierValues:
     """
 
     def __init__(
-        self, journal: Journal, in_table: Sequence[Record], sources: Sequence[Source], keys: Keys
+        self,
+        journal: Journal,
+        in_table: Sequence[Record],
+        sources: Sequence[Source],
+        keys: Keys,
+        precedent: Precedent,
     ) -> None:
         self._journal, self._in_table, self._sources = journal, in_table, sources
         table_ids = {record.id for record in in_table}
@@ -30,11 +36,12 @@ class EarlierValues:
         for record, source in recogniser.unchanged(self._records, sources):
             record.source, record.key = source.name, source.key
             unchanged[source.key] = record
+        precedent.follow(in_table or list(unchanged.values()))
 
         self.finished: dict[str, Record] = {}
         self.queue: list[Pending] = []
         for source in sources:
-            if source.key not in unchanged:
+            if source.key not in unchanged or precedent.objection(unchanged[source.key]):
                 self.queue.append(Pending(source))
             elif sum(done := journal.done(record := unchanged[source.key])) < record.rows:
                 self.queue.append(Pending(source, record, done))

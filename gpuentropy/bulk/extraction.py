@@ -46,7 +46,7 @@ class Extraction:
         finished = self._compute([Pending(each) for each in sources], store, sources)
         records = self._summed_up([finished[each.key] for each in sources if each.key in finished])
         blocks = (block for record in records for block in store.blocks(record))
-        return Layout(self.request.columns, records), blocks
+        return self.request.layout(records), blocks
 
     def to_file(self, source: Any, output: Output) -> None:
         sources = self._sources(source, output)
@@ -60,10 +60,10 @@ class Extraction:
             )
         with output.journal(self.request) as journal:
             in_table = output.kept_rows(journal, self.request)
-            earlier = EarlierValues(journal, in_table, sources, output.keys)
+            earlier = EarlierValues(journal, in_table, sources, output.keys, self.request.precedent)
             job = [pending.source for pending in earlier.queue] if output.update else sources
             is_fresh = not (in_table or earlier.finished or any(p.done for p in earlier.queue))
-            store = DraftingStore(journal, output.table, self.request.columns, hopes=is_fresh)
+            store = DraftingStore(journal, output.table, self.request.layout, hopes=is_fresh)
             with closing(store):
                 finished = earlier.finished | self._compute(earlier.queue, store, job)
                 with journal.committed_on_failure(), closing(store):  # which makes room for it
@@ -77,7 +77,17 @@ class Extraction:
         if listing.sources and not (output and output.update and output.path.exists()):
             refuse_idle(self.request.reading, [source.data for source in listing.sources])
         self.summary.failed, self.summary.passed_over = listing.missing, listing.passed_over
-        return listing.sources
+        return list(filter(self._fits_pattern, listing.sources))
+
+    def _fits_pattern(self, source: Source) -> bool:
+        """A source that does not, fails before it is read."""
+        try:
+            if self.request.path_pattern:
+                self.request.path_pattern.values(source.name)
+        except ValueError as error:
+            self.summary.failed[source.name] = f"{source.name}: {error}"
+            return False
+        return True
 
     def _compute(
         self, queue: Sequence[Pending], store: Store, job: Sequence[Source]

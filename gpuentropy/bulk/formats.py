@@ -85,7 +85,7 @@ class Parquet(TableFile):
             self._replace_with(file)
 
         options = {
-            "use_dictionary": ["source", "channel"],
+            "use_dictionary": [name for name in layout.keys_shown if name not in ("start", "time")],
             # The values' digits are all but random, and trying to compress them triples the time.
             "compression": {
                 name: "snappy" if name in layout.keys_shown else "none" for name in layout.names

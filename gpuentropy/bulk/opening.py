@@ -61,7 +61,8 @@ def _read_together(sources: Sequence[Iterator[Event]]) -> list[Iterator[Event]]:
     def read(place: int) -> None:
         events = list(islice(sources[place], 1))
         if isinstance(first := events[0], Opened):
-            samples = sum((t.rows - 1) * t.hop + t.window for t in first.record.tracks)
+            tracks = first.record.tracks
+            samples = sum(((t.rows - 1) * t.hop + t.window) * len(t.channels) for t in tracks)
             if samples <= MOST_SAMPLES_A_BYTE * first.source.size:
                 events += sources[place]
         ready[place] = chain(events, sources[place])

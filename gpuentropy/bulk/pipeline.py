@@ -28,7 +28,7 @@ class Pipeline:
     def run(self, queue: Sequence[Pending], job_bytes: int, show_progress: bool) -> None:
         progress = Progress(show_progress, sum(pending.source.size for pending in queue))
         done = {pending.source.key: sum(pending.done) for pending in queue}
-        work, backend = self.request.work, self.request.backend
+        backend = self.request.backend
 
         def take(engine: Engine) -> Engine:
             self._engine = engine
@@ -36,12 +36,13 @@ class Pipeline:
             return engine
 
         def choose(first: Opened) -> Engine:
+            work = self.request.work
             return take(choose_engine(backend, work, seconds_a_byte(first, work) * job_bytes))
 
         if self.client is None:
             batches = compute_here(queue, self.request, choose)
         else:
-            take(cluster := Cluster(self.client, backend, work))
+            take(cluster := Cluster(self.client, backend, self.request.work))
             batches = Delegation(cluster, self.request, job_bytes).outcomes(queue)
         with closing(progress), closing(batches):
             for outcomes in batches:
@@ -56,6 +57,11 @@ class Pipeline:
         """A source that is read in parts opens for each, and its later parts follow a failure."""
         match outcome:
             case Opened(source, record) if source.key not in self._computed:
+                try:  # again, since workers know nothing of one another's files
+                    self.request.precedent.admit(record)
+                except ValueError as error:
+                    self._take(Failed(source, f"{source.name}: {error}", False), progress, done)
+                    return
                 self.records[source.key], self._computed[source.key] = record, 0
                 self.store.begin(record)
                 progress.opened(source.size, record.rows, record.rows - done[source.key])

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..montage import Montage
+
 
 class Timing(NamedTuple):
     """Where windows start and when, if that does not follow from their hop and rate alone."""
@@ -16,7 +18,7 @@ class Timing(NamedTuple):
 
 
 class Track(NamedTuple):
-    """The windows of one channel."""
+    """The windows of one channel, or of several that share their rows."""
 
     channel: str
     fs: float | None
@@ -25,6 +27,11 @@ class Track(NamedTuple):
     rows: int
     recording: str | None = None
     timing: Timing | None = None
+    members: tuple[str, ...] = ()  # the channels that were joined, if any were
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.members or (self.channel,)
 
     @property
     def stretches(self) -> tuple[tuple[int, int], ...]:
@@ -69,6 +76,7 @@ class Record:
     pauses: int = 0  # in its clocks
     undefined: Counter[str] = field(default_factory=Counter)  # cause -> windows
     path_digest: str | None = None  # by which the file is known if the table moves without it
+    montage: Montage | None = None  # if its channels are side by side
     # What a store files the values under. The key would not do, because a file may move, and a
     # changed file's old values stay until the new ones are whole.
     id: str = field(default_factory=lambda: os.urandom(12).hex())
@@ -84,6 +92,7 @@ class Record:
         return {
             **{name: value for name, value in vars(self).items() if name != "id"},
             "fingerprint": self.fingerprint and self.fingerprint._asdict(),
+            "montage": self.montage and self.montage._asdict(),
             "tracks": [
                 track._asdict() | {"timing": places.get(id(track.timing))} for track in self.tracks
             ],
@@ -100,11 +109,16 @@ class Record:
         rebuilt: dict[str, Any] = {
             "fingerprint": stored["fingerprint"] and Fingerprint(**stored["fingerprint"]),
             "tracks": [
-                Track(**track | {"timing": timings.get(track.get("timing"))})
+                Track(**track)._replace(
+                    timing=timings.get(track.get("timing")), members=tuple(track.get("members", ()))
+                )
                 for track in stored["tracks"]
             ],
             "undefined": Counter(stored["undefined"]),
         }
+        if montage := stored.get("montage"):
+            pairs = montage["pairs"] and tuple(map(tuple, montage["pairs"]))
+            rebuilt["montage"] = Montage(tuple(montage["names"]), pairs)
         return cls(**stored | rebuilt)
 
 

@@ -2,19 +2,18 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..core.checks import one_of
+from ..core.checks import flag, one_of
 from ..core.measure import MEASURES
 from ..core.plan import NAN_POLICIES
-from ..executors import BACKENDS, Work
+from ..executors import BACKENDS, TRENDS, Work
 from ..features import (
-    LONG_ENOUGH,
     Feature,
     Specification,
     check_features,
@@ -22,13 +21,21 @@ from ..features import (
     defaults,
     parse_features,
 )
+from ..montage import checked_pairs
+from .path_columns import PathPattern
+from .precedent import Precedent
 from .readers import ReadOptions
-from .tables import KEYS
+from .readers.options import selectors_of
+from .records import Record
+from .tables import KEYS, Layout
 from .windowing import Windowing
 
 
 class Request:
-    """What to compute from each source. The arguments are those of `extract`."""
+    """What to compute from each source. The arguments are those of `extract`.
+
+    With channels side by side, `work` and `columns` are whole only once a source has opened.
+    """
 
     def __init__(
         self,
@@ -37,31 +44,62 @@ class Request:
         reading: ReadOptions,
         window: int | str | None = None,
         hop: int | str | None = None,
-        fs: float | None = None,
+        fs: float | Mapping[str, float] | None = None,
+        resample: float | None = None,
+        detrend: str | None = None,
+        wide: bool = False,
+        pairs: Any = None,
+        path_columns: str | None = None,
         nan_policy: str = "propagate",
         preprocess: Callable | None = None,
         dtype: Any = None,
         backend: str = "auto",
     ) -> None:
         one_of("nan_policy", nan_policy, NAN_POLICIES)
-        self.windowing = Windowing.checked(window, hop, fs)
+        self.windowing = Windowing.checked(window, hop, fs, resample)
         samples = self.windowing.window if isinstance(self.windowing.window, int) else None
         self.features = [
             replace(feature, options={"nan_policy": nan_policy, **feature.options})
-            for feature in parse_features(features, samples)
+            for feature in parse_features(features, samples, of_channels=True)
         ]
-        self.reading = reading
+        inputs = {feature.takes for feature in self.features}
+        self.is_wide = flag("wide", wide) or inputs != {"series"}
+        pairs = checked_pairs(pairs, self.features)
+        self.pairs = pairs and [selectors_of("each of pairs", pair) for pair in pairs]
+        if self.pairs and inputs == {"pair"} and reading.channels is None:  # no other is needed
+            reading = replace(reading, channels=[each for pair in self.pairs for each in pair])
+        self.reading, self.splits = reading, reading.pauses != "ignore"
+        self.path_pattern = None if path_columns is None else PathPattern(path_columns)
         self.backend = one_of("backend", backend, BACKENDS)
         if preprocess is not None and not callable(preprocess):
             raise TypeError(f"preprocess must be a function of (rows, time), not {preprocess!r}")
-        self.work = Work(self.features, preprocess, _precision(dtype))
+        detrend = None if detrend is None else one_of("detrend", detrend, TRENDS)
+        self._work = Work(self.features, preprocess, _precision(dtype), detrend)
+        self.precedent = Precedent(self.features, counts_samples=samples is not None)
 
-        self._long_enough = math.inf
-        self.check_length(samples or LONG_ENOUGH)
-        self.columns = column_names(self.features)
-        if taken := set(KEYS) & set(self.columns) - {"recording"}:  # few tables have that one
+        check_features(self.features, samples)
+        self._long_enough = samples or math.inf
+        self._columns = column_names(self.features)
+        if taken := set(KEYS) & set(self._columns) - {"recording"}:  # few tables have that one
             raise ValueError(f"every table has a column {taken.pop()!r}; choose another label")
+        for name in self.path_pattern.fields if self.path_pattern else ():
+            if name in KEYS or name in self._columns:
+                raise ValueError(f"{name!r} in path_columns is one of the table's own; rename it")
         self.refuses_gaps = any(each.settings["nan_policy"] == "raise" for each in self.features)
+
+    @property
+    def work(self) -> Work:
+        if self._work.montage is not self.precedent.montage:
+            self._work = replace(self._work, montage=self.precedent.montage)
+        return self._work
+
+    @property
+    def columns(self) -> list[str]:
+        montage = self.precedent.montage
+        return montage.columns(self.features) if montage else self._columns
+
+    def layout(self, records: Sequence[Record]) -> Layout:
+        return Layout(self.columns, records, self.path_pattern)
 
     def check_length(self, samples: int) -> None:
         """Raise if windows are too short for a feature."""
@@ -78,6 +116,10 @@ class Request:
             "features": [_described(feature) for feature in self.features],
             **self.windowing.described(),
             **vars(self.reading),
+            "detrend": self.work.detrend,
+            "wide": self.is_wide or None,  # which is what a table without the key has
+            "pairs": self.pairs,
+            "path_columns": self.path_pattern and self.path_pattern.pattern,
             "preprocess": None if preprocess is None else name,
             "dtype": None if dtype is None else dtype.name,
         }

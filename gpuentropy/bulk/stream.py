@@ -15,7 +15,7 @@ class Stream:
 
     Parameters
     ----------
-    features, window, hop, fs, nan_policy, preprocess, dtype, backend
+    features, window, hop, fs, detrend, nan_policy, preprocess, dtype, backend
         As for `extract`. A stream's length is unknown, so the backend "auto" is the CPU.
     axis
         The time axis of a matrix. The default is the last, if that leaves at most 64 channels.
@@ -37,6 +37,7 @@ class Stream:
         hop: int | str | None = None,
         axis: int | None = None,
         fs: float | None = None,
+        detrend: str | None = None,
         nan_policy: str = "propagate",
         preprocess: Callable | None = None,
         dtype: Any = None,
@@ -51,6 +52,7 @@ class Stream:
             window=window,
             hop=hop,
             fs=fs,
+            detrend=detrend,
             nan_policy=nan_policy,
             preprocess=preprocess,
             dtype=dtype,

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 
+from .precedent import distinct_rates, hertz
 from .records import Record
 from .undefined import CAUSES
 
@@ -44,8 +47,29 @@ class Summary:
             "pauses='ignore' (--pauses) takes the rows as they come"
         )
 
+    @property
+    def mixed_rates(self) -> str | None:
+        """A message, if recordings differ in their rates. One's own sensors well may."""
+        rates = distinct_rates(track for record in self.records for track in record.tracks)
+        counts = (
+            len(distinct_rates(tracks))
+            for record in self.records
+            for _, tracks in groupby(record.tracks, attrgetter("recording"))
+        )
+        if len(rates) < 2 or not any(0 < count < len(rates) for count in counts):
+            return None
+        return (
+            f"the recordings differ in rate ({_listed([hertz([rate]) for rate in rates])}), and a "
+            "feature's scales, delays and bands mean something else at each; "
+            "resample (--resample) brings them to one"
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(filter(None, [self.pauses, self.mixed_rates, self.waiting]))
+
     def lines(self) -> list[str]:
-        """All but `failed`, `pauses` and `waiting`, which are reported in any case."""
+        """All but `failed` and the `warnings`, which are reported in any case."""
         rows = sum(record.rows for record in self.records)
         lines = [f"{_some(rows, 'window')} from {_some(len(self.records), 'source')}"]
         if self.computed < rows:

@@ -1,13 +1,14 @@
 """Laying blocks of values out as rows: where each window is from, then its features."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import FLOAT64
+from .path_columns import PathPattern
 from .readers import recycled
 from .records import Block, Record, Track
 
@@ -25,8 +26,10 @@ Spelling = Callable[[str], str]  # of a source's or a channel's name
 
 
 class Layout:
-    def __init__(self, columns: Sequence[str], records: Sequence[Record]) -> None:
-        self.columns = list(columns)
+    def __init__(
+        self, columns: Sequence[str], records: Sequence[Record], pattern: PathPattern | None
+    ) -> None:
+        self.columns, self._pattern = list(columns), pattern
         tracks = [track for record in records for track in record.tracks]
         self.timed = any(track.is_timed for track in tracks)
         self.has_ids = any(track.recording is not None for track in tracks)
@@ -34,6 +37,10 @@ class Layout:
             raise ValueError("this table has a column 'recording' of ids; choose another label")
         shown = {"time": self.timed, "recording": self.has_ids}
         self.keys_shown = {key: kind for key, kind in KEYS.items() if shown.get(key, True)}
+        if pattern:
+            self.keys_shown |= pattern.types
+        if taken := self.keys_shown.keys() & self.columns:
+            raise ValueError(f"{taken.pop()!r} in path_columns is a feature's column; rename it")
         self.names = [*self.keys_shown, *self.columns]
 
     @cached_property
@@ -69,7 +76,16 @@ class Layout:
             [track.channel for track in tracks],
         ]
         keys = [_strings(list(map(spelled, names)), counts, large) for names in texts]
-        return [*keys, _numbers(start), *([] if time is None else [_numbers(time)])]
+        keys += [_numbers(start), *([] if time is None else [_numbers(time)])]
+        if self._pattern:
+            fields = zip(*map(cache(self._pattern.values), texts[0]), strict=True)
+            keys += [
+                _strings(list(map(spelled, values)), counts, large)
+                if field.dtype == "str"
+                else _numbers(on_each_row(np.array(values, field.dtype)))
+                for field, values in zip(self._pattern.fields.values(), fields, strict=True)
+            ]
+        return keys
 
     def frame(self, blocks: Iterable[Block]) -> Any:
         """All the rows, as a DataFrame."""
@@ -78,9 +94,11 @@ class Layout:
         blocks = list(blocks)
         keys, values = self.keys(blocks, large=True), _values(blocks)
         del blocks  # pandas makes a copy of its own
-        texts = [column.to_pandas().array for column in keys[: 2 + self.has_ids]]
-        columns = [*texts, *(column.to_numpy() for column in keys[len(texts) :]), *values]
-        return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
+        columns = [
+            key.to_pandas().array if key.type == pa.large_string() else key.to_numpy()
+            for key in keys
+        ]
+        return pd.DataFrame(dict(zip(self.names, [*columns, *values], strict=True)))
 
     def table(self, blocks: Sequence[Block], spelled: Spelling = str) -> pa.Table:
         values = map(_numbers, _values(blocks))
@@ -124,4 +142,5 @@ def _strings(texts: Sequence[str], counts: Sequence[int], large: bool) -> pa.Arr
 
 
 def _numbers(x: np.ndarray) -> pa.Array:
-    return pa.Array.from_buffers(pa.from_numpy_dtype(x.dtype), len(x), [None, pa.py_buffer(x)])
+    buffers = [None, pa.py_buffer(x.view(np.int64))]  # NumPy lends no buffer of dates
+    return pa.Array.from_buffers(pa.from_numpy_dtype(x.dtype), len(x), buffers)

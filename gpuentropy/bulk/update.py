@@ -27,6 +27,7 @@ def import_table(table: TableFile, journal: Journal, request: Request) -> list[R
         raise ValueError(change)
 
     records = [Record.from_json(stored) for stored in about["sources"]]
+    request.precedent.follow(records)
     # A stopped update left its own copy of them.
     in_table = {(record.source, record.fingerprint) for record in records}
     stopped = journal.records()
@@ -34,7 +35,7 @@ def import_table(table: TableFile, journal: Journal, request: Request) -> list[R
     for record in records:
         journal.begin(record)
     checksum = 0
-    for block in _blocks(table, Layout(request.columns, records), records):
+    for block in _blocks(table, request.layout(records), records):
         journal.add(block)
         checksum = zlib.crc32(block.floats, checksum)
     if about.get("crc32", checksum) != checksum:  # a CSV file is checked whole, when it is opened

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import FLOAT64
 from ..executors import choose_engine
-from ..features import Specification
+from ..features import Specification, refuse_channel_features
 from .readers import Channel, ReadOptions
 from .request import Request
 
@@ -19,7 +19,8 @@ class WindowFeatures:
         if window is None:
             raise TypeError("a signal that has no end cannot be taken whole, so give a window")
         request = Request(features, reading=ReadOptions(), window=window, **options)
-        track = request.windowing.track(Channel("", 0, FLOAT64), splits=False)
+        refuse_channel_features(request.features)
+        track = request.windowing.of_source("array").track(Channel("", 0, FLOAT64), splits=False)
         request.check_length(track.window)
         self.window, self.hop, self.fs = track.window, track.hop, track.fs
         self.columns = request.columns

@@ -1,8 +1,10 @@
 """Where a channel's windows lie."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -22,25 +24,39 @@ class Windowing:
     window: int | float | None  # an int is samples, a float seconds, and None the whole channel
     hop: int | float | None
     fs: float | None
+    resample: float | None = None
+    rates: tuple[tuple[str, float], ...] = ()  # `fs` for the files that each glob fits
 
     @classmethod
-    def checked(cls, window: Any, hop: Any, fs: Any) -> "Windowing":
+    def checked(cls, window: Any, hop: Any, fs: Any, resample: Any = None) -> "Windowing":
         if window is None and hop is not None:
             raise ValueError(f"hop={hop!r} is the step between windows, so give a window too")
+        rates, fs = (fs, None) if isinstance(fs, Mapping) else ({}, fs)
+        if not all(isinstance(glob, str) and PurePath(glob).parts for glob in rates):
+            raise TypeError(f"fs must map globs such as 'normal*' to rates, not {rates!r}")
         return cls(
             _length("window", window),
             _length("hop", window if hop is None else hop),
             None if fs is None else positive("fs", fs),
+            None if resample is None else positive("resample", resample),
+            tuple((glob, positive("fs", rate)) for glob, rate in rates.items()),
         )
+
+    def of_source(self, name: str) -> "Windowing":
+        """With the rate of the first glob that fits the end of its path, in either case."""
+        for glob, fs in self.rates:
+            if PurePath(name.lower()).match(glob.lower()):
+                return replace(self, fs=fs)
+        return self
 
     def described(self) -> dict[str, Any]:
         lengths = {"window": self.window, "hop": self.hop}
         shown = {name: f"{n}s" if isinstance(n, float) else n for name, n in lengths.items()}
-        return {**shown, "fs": self.fs}
+        return {**shown, "fs": self.rates or self.fs, "resample": self.resample}
 
     def track(self, channel: Channel, splits: bool) -> Track:
         """A channel's windows, of which there may be none. If it `splits`, none spans a pause."""
-        fs, clock = self.fs or channel.fs, channel.clock
+        fs, clock = channel.fs if self.resample else self.fs or channel.fs, channel.clock
         if self.window is None or self.hop is None:
             window = hop = max(channel.length, 1)
             splits = False

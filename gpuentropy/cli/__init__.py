@@ -17,13 +17,14 @@ from typing import NoReturn
 
 from .. import __version__
 
-COMMANDS = ("bench", "demo", "extract", "features", "info", "monitor")
+COMMANDS = ("bench", "demo", "extract", "features", "info", "monitor", "plot")
 
 EXAMPLES = """\
 examples:
   gpuentropy demo
   gpuentropy info motor.mat
   gpuentropy extract recordings/ --window 2048 --feature rcmse:r=0.15 -o features.parquet
+  gpuentropy plot features.parquet
 """
 
 

@@ -6,10 +6,9 @@ No data file is needed. The first use takes longer, because it compiles the kern
 
 import argparse
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .saving import check_destination, default_paths, save_picture
+from .saving import add_picture_arguments, picture_path, save_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,13 +21,7 @@ SHOWN_SCALES = (1, 5, 20)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        help="a .png, .svg or .pdf file (default: stall-warning.png, numbered if that exists)",
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+    add_picture_arguments(parser, "stall-warning.png")
     parser.add_argument("--seed", type=int, default=0, help="of the run (default: 0)")
 
 
@@ -36,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ..core.checks import whole
 
     seed = whole("--seed", arguments.seed, least=0)
-    path = _destination(arguments.output, arguments.overwrite)
+    path = picture_path(arguments.output, "stall-warning", arguments.overwrite)
     print(
         "Simulating a compressor. The first time, this also compiles the kernels.", file=sys.stderr
     )
@@ -57,14 +50,6 @@ def run(arguments: argparse.Namespace) -> int:
     save_picture(_figure(watched, watch, verdict), path, arguments.overwrite)
     print(f"Saved the picture as {path}")
     return 0
-
-
-def _destination(given: Path | None, overwrite: bool) -> Path:
-    if given is None:
-        return default_paths("stall-warning", [".png"], overwrite)[0]
-    if given.is_dir() or given.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise ValueError(f"--output must name a .png, .svg or .pdf file, not {given}")
-    return check_destination(given, overwrite)
 
 
 def _verdict(watched: "CompressorRun", watch: "Watch") -> str:

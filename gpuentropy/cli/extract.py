@@ -6,6 +6,9 @@ examples:
   gpuentropy extract recordings/ --window 0.5s --hop 0.1s --feature sample_entropy -o out.parquet
   gpuentropy extract 'day*/*.wav' --window 4096 --feature rcmse:scales=1+2+4..8 -o out.parquet
   gpuentropy extract recordings/ --window 2048 --feature cmwrsle -o out.parquet --update
+  gpuentropy extract rig/ --window 2048 --resample 12000 --detrend linear --wide \\
+      --path-columns '{fault}_{load:d}.wav' --feature cmwrsle -o out.parquet
+  gpuentropy extract eeg.edf --window 4s --feature cross_sample_entropy --pair C3 C4
   xzcat run.csv.xz | gpuentropy extract - --window 2048 --feature rcmse
 
 A run that was stopped resumes when the same command is given again. If a file fails, the
@@ -20,12 +23,16 @@ from contextlib import ExitStack
 from ..core.checks import whole
 from ..core.plan import NAN_POLICIES
 from ..core.settings import use_threads
-from ..executors import BACKENDS
+from ..executors import BACKENDS, TRENDS
 from ..extras import require
 from .reading import add_reading_arguments, read_options
-from .spelling import add_feature_argument, parse_length, parse_spelled
+from .spelling import add_feature_argument, parse_length, parse_rates, parse_spelled
 
 CONNECT_SECONDS = 10
+PASSED_ON = (
+    *("window", "hop", "resample", "detrend", "nan_policy"),
+    *("pairs", "wide", "path_columns", "dtype", "backend"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +54,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--hop", type=parse_length, metavar="LENGTH", help="between windows (default: their length)"
     )
-    add("--fs", type=float, metavar="HZ", help="the sampling rate, in place of the file's")
+    add(
+        "--fs",
+        action="append",
+        metavar="[GLOB=]HZ",
+        help="the sampling rate, in place of the file's; repeat with globs, as in 'normal*=48000'",
+    )
+    add("--resample", type=float, metavar="HZ", help="bring every channel to this rate first")
+    add("--detrend", choices=TRENDS, help="take each window's mean or line away")
+    add(
+        "--pair",
+        dest="pairs",
+        action="append",
+        nargs=2,
+        metavar=("X", "Y"),
+        help="two channels for the cross measures; repeat for more (default: every pair)",
+    )
     add(
         "--nan-policy",
         choices=NAN_POLICIES,
@@ -57,6 +79,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", metavar="FILE", help=".parquet or .csv (default: CSV on standard output)")
+    add("--wide", action="store_true", help="a row holds all the channels of a window")
+    add(
+        "--path-columns",
+        metavar="PATTERN",
+        help="columns from each path, as in '{fault}/{load:d}hp_{date:%%Y%%m%%d}*'",
+    )
     add("--overwrite", action="store_true", help="replace the output if it exists")
     add("--update", action="store_true", help="add new and changed files to the output")
     add("-q", "--quiet", action="store_true", help="no progress bar or summary, only failures")
@@ -81,8 +109,8 @@ def run(arguments: argparse.Namespace) -> int:
     from ..bulk.progress import is_shown
     from ..bulk.request import Request
 
-    names = ("window", "hop", "fs", "nan_policy", "dtype", "backend")
-    options = {name: getattr(arguments, name) for name in names}
+    options = {name: getattr(arguments, name) for name in PASSED_ON}
+    options["fs"] = parse_rates(arguments.fs or [])
     request = Request(parse_spelled(arguments.features), reading=read_options(arguments), **options)
     output = None
     if arguments.output not in (None, "-"):
@@ -112,7 +140,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.quiet:
         prefix = f"{output.name}: " if output else ""
         print(prefix + "\n".join(summary.lines()), file=sys.stderr)
-    _complain(filter(None, [*summary.failed.values(), summary.pauses, summary.waiting]))
+    _complain([*summary.failed.values(), *summary.warnings])
     return 1 if summary.failed else 0
 
 

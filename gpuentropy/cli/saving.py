@@ -1,5 +1,6 @@
 """Where a command's files go, checked before the work rather than after it."""
 
+import argparse
 import io
 from collections.abc import Sequence
 from itertools import count
@@ -23,6 +24,24 @@ def check_destination(path: Path, overwrite: bool) -> Path:
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists; choose another name, or pass --overwrite")
     return path
+
+
+def add_picture_arguments(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        help=f"a .png, .svg or .pdf file (default: {default}, numbered if that exists)",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+
+
+def picture_path(given: Path | None, default_name: str, overwrite: bool) -> Path:
+    if given is None:
+        return default_paths(default_name, [".png"], overwrite)[0]
+    if given.is_dir() or given.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError(f"--output must name a .png, .svg or .pdf file, not {given}")
+    return check_destination(given, overwrite)
 
 
 def save_picture(figure: "Figure", path: Path, overwrite: bool) -> None:

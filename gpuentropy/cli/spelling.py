@@ -5,9 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..core.measure import MEASURES
+from ..features import defaults
+
 WORDS = {"true": True, "false": False, "none": None}
 SCALES = re.compile(r"\d+(\.\.\d+)?(\+\d+(\.\.\d+)?)*")
 MOST_SCALES = 10**6
+LIST_MARK = re.compile(r"(?<=[\d.])\+")  # and not the sign in 1e+3
 
 
 def add_feature_argument(add: Callable, default: str | None = None) -> None:
@@ -28,11 +32,30 @@ def parse_length(text: str) -> int | str:
     return int(text) if text.removeprefix("-").isdecimal() else text
 
 
+def parse_rates(spellings: Sequence[str]) -> float | dict[str, float] | None:
+    """The `fs` argument of `extract`. A bare rate is for the files that no glob fits.
+
+    >>> parse_rates(["12000"]), parse_rates(["12000", "normal*=48e3"])
+    (12000.0, {'normal*': 48000.0, '*': 12000.0})
+    """
+    rates = {}
+    for spelling in spellings:
+        glob, _, rate = spelling.rpartition("=")
+        try:
+            rates[glob] = float(rate)
+        except ValueError:
+            raise ValueError(f"--fs must be HZ or GLOB=HZ, not {spelling!r}") from None
+    others = rates.pop("", None)
+    return rates | ({} if others is None else {"*": others}) if rates else others
+
+
 def parse_spelled(spellings: Sequence[str]) -> dict[str, dict[str, Any]]:
     """The `features` argument of `extract`.
 
     >>> parse_spelled(["wide=wrcmse:r=0.3,scales=1+4..6,weights.rms=2"])
     {'wide': {'feature': 'wrcmse', 'r': 0.3, 'scales': [1, 4, 5, 6], 'weights': {'rms': 2}}}
+    >>> parse_spelled(["spectral_entropy:band=0.1+0.5"])["spectral_entropy"]["band"]
+    [0.1, 0.5]
     """
     features: dict[str, dict[str, Any]] = {}
     for spelling in spellings:
@@ -55,13 +78,21 @@ def _set(options: dict[str, Any], setting: str, spelling: str) -> None:
             f"{setting!r} in {spelling!r} is not OPTION=VALUE; commas separate options, "
             "as in rcmse:r=0.15,scales=1+2+5"
         )
-    if option == "weights":
+    if option == "weights" and not _names_its_weighting(options["feature"]):
         raise ValueError(f"give each weight in {spelling!r} by name, as in weights.rms=1")
     if option.startswith("weights."):
         options, option = options.setdefault("weights", {}), option.removeprefix("weights.")
+        if not isinstance(options, dict):
+            raise ValueError(f"weights is given twice in {spelling!r}")
     if option in options:
         raise ValueError(f"{option} is given twice in {spelling!r}")
     options[option] = _scales(text) if option == "scales" else _value(text)
+
+
+def _names_its_weighting(feature: str) -> bool:
+    """Whether its `weights` is a word, and not a number for each of several names."""
+    known = MEASURES.get(feature)
+    return known is not None and isinstance(defaults(known).get("weights"), str)
 
 
 def _scales(text: str) -> Any:
@@ -77,6 +108,8 @@ def _scales(text: str) -> Any:
 
 
 def _value(text: str) -> Any:
+    if len(parts := LIST_MARK.split(text)) > 1:
+        return list(map(_value, parts))
     for number in (int, float):
         with suppress(ValueError):
             return number(text)

@@ -1,5 +1,6 @@
 """Any of the library's features, as a scikit-learn transformer."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,19 +9,21 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..core.arrays import Array, device_of, is_masked, library, on_host
-from ..core.checks import one_of
+from ..core.checks import one_of, whole
 from ..core.inputs import as_array
-from ..executors import BACKENDS, compute_on_backend
-from ..features import Specification, column_names, compute_features, parse_features
+from ..executors import BACKENDS, TRENDS, Work, compute_on_backend
+from ..features import Feature, Specification, check_features, column_names, parse_features
+from ..montage import Montage, checked_pairs, interleaved
 from .undefined import undefined_to_nan
 
 
 class EntropyFeatures(TransformerMixin, BaseEstimator):
     """Turn each window into a row of entropy features.
 
-    X is (windows, time), or (windows, channel, time), for which each channel gets its own columns.
-    It may be a NumPy, CuPy or JAX array; the result is always in host memory. Undefined values,
-    infinite ones included, become NaN, with one warning that gives the cause.
+    X is (windows, time), or (windows, channel, time), for which each channel gets its own columns,
+    and cross and multivariate measures follow those. It may be a NumPy, CuPy or JAX array; the
+    result is always in host memory. Undefined values, infinite ones included, become NaN, with one
+    warning that gives the cause.
 
     `fit` learns only the windows' shape. Entropy depends on a window's length, so `transform`
     refuses any other.
@@ -29,6 +32,11 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
     ----------
     features
         As for `extract`: a name, a list of names, or {label: options or a function}.
+    detrend
+        "constant" or "linear" takes each window's mean or least-squares line away.
+    pairs
+        The indices of the channels that features of two series compare, as [(0, 1), ...]. The
+        default is each with every later one.
     backend
         "auto" computes CuPy and JAX arrays where they are, and sends host arrays to the GPUs if
         there are any and the job repays them. It chooses at each call, so a saved pipeline runs
@@ -45,49 +53,83 @@ class EntropyFeatures(TransformerMixin, BaseEstimator):
     ['rcmse_1', 'rcmse_2', 'slope_entropy']
     """
 
-    def __init__(self, features: Specification = "rcmse", *, backend: str = "auto") -> None:
+    detrend: str | None = None  # a saved estimator may have neither
+    pairs: Any = None
+
+    def __init__(
+        self,
+        features: Specification = "rcmse",
+        *,
+        detrend: str | None = None,
+        pairs: Any = None,
+        backend: str = "auto",
+    ) -> None:
         self.features = features
+        self.detrend = detrend
+        self.pairs = pairs
         self.backend = backend
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the features and note the windows' shape. y is ignored."""
         one_of("backend", self.backend, BACKENDS)
         shape = self._windows(X, reset=True).shape[1:]
-        column_names(parse_features(self.features, shape[-1]))
+        self._columns(shape)
         self.window_shape_ = shape
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """(windows, columns), named by `get_feature_names_out`."""
         check_is_fitted(self, "window_shape_")
-        features = parse_features(self.features, self.window_shape_[-1])
+        features, montage = self._parsed(self.window_shape_)
         windows = self._windows(X, reset=False)
         if windows.shape[1:] != self.window_shape_:
             raise ValueError(
                 f"each window has the shape {windows.shape[1:]}, "
                 f"but EntropyFeatures was fitted on {self.window_shape_}"
             )
+        if all(feature.takes == "series" for feature in features):
+            montage = None  # each channel can be a row of its own, which needs no copy
+        options: dict[str, Any] = {"detrend": self.detrend, "montage": montage}
         with device_of(windows):
-            series = windows.reshape(-1, windows.shape[-1])
-            if library(series) != "numpy" and self.backend in ("auto", library(series)):
-                values = np.array(on_host(compute_features(features, series)))  # JAX's is read-only
+            series = windows if montage else windows.reshape(-1, windows.shape[-1])
+            rows = interleaved(series) if montage else series
+            if library(rows) != "numpy" and self.backend in ("auto", library(rows)):
+                values = np.array(on_host(Work(features, **options)(rows)))  # JAX's is read-only
             else:
-                values = compute_on_backend(features, on_host(series), self.backend)
+                values = compute_on_backend(features, on_host(rows), self.backend, **options)
         if not np.isfinite(values).all():  # only then are the samples wanted in host memory
-            values = undefined_to_nan(values, on_host(series), column_names(features))
+            columns = montage.columns(features) if montage else column_names(features)
+            values = undefined_to_nan(values, on_host(series), columns)
         return values.reshape(len(windows), -1)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The columns as `extract` names them, each after `channel0_` and so on if X has channels.
+        """The columns as `extract` names them, with channels called `channel0` and so on.
 
         They do not depend on `input_features`, which is only checked.
         """
         check_is_fitted(self, "window_shape_")
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # for its checks
-        names = column_names(parse_features(self.features, self.window_shape_[-1]))
-        if len(self.window_shape_) == 2:
-            names = [f"channel{k}_{name}" for k in range(self.window_shape_[0]) for name in names]
-        return np.array(names, dtype=object)
+        return np.array(self._columns(self.window_shape_), dtype=object)
+
+    def _columns(self, shape: tuple[int, ...]) -> list[str]:
+        features, montage = self._parsed(shape)
+        return montage.columns(features) if montage else column_names(features)
+
+    def _parsed(self, shape: tuple[int, ...]) -> tuple[list[Feature], Montage | None]:
+        """The options, checked for windows of this shape."""
+        if self.detrend is not None:
+            one_of("detrend", self.detrend, TRENDS)
+        features = parse_features(self.features, shape[-1], of_channels=True)
+        pairs = checked_pairs(self.pairs, features)
+        several = [feature for feature in features if feature.takes != "series"]
+        if len(shape) == 1:
+            if several:
+                raise ValueError(f"{several[0].label} needs X as (windows, channel, time)")
+            return features, None
+        check_features(several, shape[-1], shape[0])
+        place = partial(whole, "each channel in pairs", least=0, most=shape[0] - 1)
+        places = tuple((place(x), place(y)) for x, y in pairs) if pairs else None
+        return features, Montage(tuple(f"channel{k}" for k in range(shape[0])), places)
 
     def _windows(self, X: Any, *, reset: bool) -> Array:
         windows = _numbers(X)

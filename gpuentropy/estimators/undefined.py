@@ -16,7 +16,8 @@ def undefined_to_nan(
 ) -> np.ndarray:
     """`values` with NaN for infinities, which imputers refuse, after one warning if it has either.
 
-    Row i of `values` was computed from `series[i]`, and `columns` names its columns.
+    Row i of `values` was computed from `series[i]`, of one channel or several. `columns` names
+    its columns.
     """
     defined = np.isfinite(values)
     if defined.all():
@@ -37,7 +38,7 @@ def undefined_to_nan(
 def _cause(series: np.ndarray) -> str:
     if np.ma.is_masked(series) or not np.isfinite(series).all():
         return "a sample is NaN, infinite or masked"
-    if series.min() == series.max():
+    if (series.min(axis=-1) == series.max(axis=-1)).any():
         return "the signal is constant"
     return (
         "no templates match, or the signal is flat once averaged; "

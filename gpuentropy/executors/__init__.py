@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 
 from ..features import Feature
 from .choice import BACKENDS, choose_engine
 from .engine import Engine
+from .trends import TRENDS
 from .work import Work
 
-__all__ = ["BACKENDS", "Engine", "Work", "choose_engine", "compute_on_backend"]
+__all__ = ["BACKENDS", "TRENDS", "Engine", "Work", "choose_engine", "compute_on_backend"]
 
 
 def compute_on_backend(
-    features: Sequence[Feature], windows: np.ndarray, backend: str = "auto"
+    features: Sequence[Feature], windows: np.ndarray, backend: str = "auto", **options: Any
 ) -> np.ndarray:
-    """(rows, time) -> (rows, columns), from and to host memory.
+    """(rows, time) -> (rows, columns), from and to host memory. The options are those of `Work`.
 
     "auto" takes the GPUs if they work and the job repays starting them. A backend that is named
     is used, or refused with the reason.
@@ -26,7 +28,7 @@ def compute_on_backend(
     >>> compute_on_backend(parse_features({"rcmse": {"scales": 3}}), windows).shape
     (8, 3)
     """
-    work, (rows, length) = Work(features), windows.shape
+    work, (rows, length) = Work(features, **options), windows.shape
     engine = choose_engine(backend, work, rows * work.seconds(length))
     if not rows:
         return work(windows)

@@ -47,7 +47,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         checks = {
-            "channels": lambda channels: _selectors("channels", channels),
+            "channels": lambda channels: selectors_of("channels", channels),
             "axis": lambda axis: whole("axis", axis, least=-64),
             "separator": _separator,
             "decimal": lambda mark: one_of("decimal", mark, (".", ",")),
@@ -57,7 +57,7 @@ class ReadOptions:
             "encoding": _encoding,
             "skip_footer": lambda rows: whole("skip_footer", rows, least=0),
             "ragged": lambda ragged: flag("ragged", ragged) or None,
-            "by": lambda by: () if by is False or _listed(by) == [] else _selectors("by", by),
+            "by": lambda by: () if by is False or _listed(by) == [] else selectors_of("by", by),
             "format": format_named,
             "pauses": lambda way: one_of("pauses", way, ("split", "ignore")),
         }
@@ -91,7 +91,7 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if np.iterable(value) and not isinstance(value, str) else [value]
 
 
-def _selectors(option: str, given: Any) -> tuple[str | int, ...]:
+def selectors_of(option: str, given: Any) -> tuple[str | int, ...]:
     selectors = _listed(given)
     if not selectors or not all(
         isinstance(each, (str, int, np.integer)) and not isinstance(each, bool)

@@ -27,6 +27,7 @@ class Recording:
         self._label, self._narrow = label, narrow
         with _blaming(label):
             chosen = choose(entries, options.channels)
+        self._listed = entries
         self._entries = {(entry.recording, entry.name): entry for entry in chosen}
         self.channels: list[Channel] = [entry.channel for entry in chosen if entry.channel]
         self.left_out: dict[str, str] = {
@@ -34,6 +35,10 @@ class Recording:
             for entry in entries
             if entry.left_out and options.channels is None
         }
+
+    def matching(self, selector: str | int) -> list[str]:
+        """The names of whatever one name, pattern or index would choose."""
+        return [entry.name for entry in select(by_recording(self._listed)[0], [selector])]
 
     def read(self, channels: Sequence[Channel], start: int, stop: int) -> list[np.ndarray]:
         """Each channel's samples from `start` to `stop`, or to its end if that comes first.
