@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import nbformat
@@ -68,8 +69,10 @@ def run(script, folder, **environment):
 @pytest.mark.parametrize("page", [p for p in PAGES if script_of(p, {"gpu"})], ids=lambda p: p.name)
 def test_pages(page, tmp_path):
     if page.name == "motor.md":  # stand-ins for the files that its reader is told to download
-        for *_, number, _ in FILES.values():
-            save(tmp_path / f"bearings/{number}.mat", **{f"X{number:03}_DE_time": noise(10_000)})
+        for (label, numbers), load in product(FILES.items(), (0, 2)):
+            variable = {f"X{numbers[load]:03}_DE_time": noise(10_000, seed=numbers[load])}
+            save(tmp_path / f"bearings/{label}_{load}.mat", **variable)
+        save(tmp_path / "new.mat", X_DE_time=noise(10_000))
     run(script_of(page, set() if NO_CUPY else {"gpu"}), tmp_path)
 
 

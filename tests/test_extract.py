@@ -84,7 +84,8 @@ def test_a_file_named_twice_counts_once(tmp_path):
 def test_durations_follow_each_file_s_rate(tmp_path):
     for rate in (100, 200):
         soundfile.write(tmp_path / f"{rate}.wav", noise(2 * rate) / 9, rate, subtype="DOUBLE")
-    table = ge.extract(tmp_path, FEATURES, window="1s", hop="500ms")
+    with pytest.warns(UserWarning, match="differ in rate"):
+        table = ge.extract(tmp_path, FEATURES, window="1s", hop="500ms")
     assert list(table.start) == [0, 50, 100, 0, 100, 200]
     assert list(table.time) == [0, 0.5, 1] * 2
     assert table.sample_entropy[4] == ge.sample_entropy(noise(400)[100:300] / 9, r=0.5)

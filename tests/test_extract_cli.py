@@ -9,6 +9,7 @@ import sys
 import termios
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from signals import noise
 import gpuentropy as ge
 from gpuentropy.cli import main
 from gpuentropy.cli.spelling import parse_spelled
-from gpuentropy.features import named_features
+from gpuentropy.features import channel_features, defaults, named_features
 
 JOB = "extract data --window 64 -f sample_entropy:r=0.5 -f rcmse:scales=2,r=0.5 --backend numpy"
 
@@ -148,11 +149,37 @@ def test_spelling():
     }
 
 
+def test_each_listed_default_reads_back_as_itself(run):
+    for name, known in (named_features() | channel_features()).items():
+        listed = run(f"features {name}")[1].rpartition("options: ")[2].split()
+        settings = ",".join(each for each in listed if each != "weights=None")
+        spelled = parse_spelled([f"{name}:{settings}"])[name]
+        for option, usual in defaults(known).items():
+            assert np.array_equal(spelled.get(option), usual), (name, option)
+
+
+@pytest.mark.parametrize(
+    ("spelled", "measure"),
+    [
+        ("spectral_entropy:band=0.1+5e-1", partial(ge.spectral_entropy, band=(0.1, 0.5))),
+        ("sample_entropy:tolerance=1e+0", partial(ge.sample_entropy, tolerance=1)),
+        ("rms:levels=3", partial(ge.hierarchical, ge.rms, levels=3)),
+        (
+            "rms:scales=2,coarse=butterworth,order=4",
+            partial(ge.multiscale, ge.rms, scales=2, coarse="butterworth", order=4),
+        ),
+    ],
+)
+def test_lists_and_kinds_of_scale(run, spelled, measure):
+    table = read_csv(io.StringIO(run(f"extract data/a.npy -f {spelled}")[1]))
+    np.testing.assert_array_equal(table.iloc[:, 3:], measure(np.load("data/a.npy")).reshape(2, -1))
+
+
 def test_help(run):
     assert "examples:\n  gpuentropy extract" in run("extract --help")[1]
     assert "extract" in run("")[1]
     listing = run("features")[1]
-    assert set(named_features()) <= set(listing.splitlines())
+    assert set(named_features() | channel_features()) <= set(listing.splitlines())
     assert "gamma=1.0" in listing
     assert "weights" in run("features wrcmse")[1]
 

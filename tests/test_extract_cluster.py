@@ -50,6 +50,21 @@ def data(tmp_path, monkeypatch, client):
     return save_recordings(Path("data"), "abc")
 
 
+@pytest.mark.parametrize("source", ["data", noise(2, 640)], ids=["read there", "sent"])
+def test_channels_together_resampled_and_detrended(client, source):
+    features = {**FEATURES, "cross_sample_entropy": {"r": 0.5}}
+    options = {"window": 64, "hop": 50, "fs": 3, "resample": 2, "detrend": "linear"}
+    table = ge.extract(source, features, client=client, backend="numpy", **options)
+    assert_same(table, ge.extract(source, features, **options))
+
+
+def test_workers_do_not_mix_rates(client):
+    """The first file shows no rate, so no worker is told of one."""
+    with pytest.warns(UserWarning, match="c.npy: .* at 2 Hz and others are at 1 Hz"):
+        table = ge.extract("data", FEATURES, window=64, fs={"b*": 1, "c*": 2}, client=client)
+    assert set(table.source) == {"data/a.npy", "data/b.npy"}
+
+
 def test_the_command_line(client, capsys):
     job = "extract data --window 64 --hop 20 -f sample_entropy:r=0.5 -f rcmse:scales=2,r=0.5"
     job += " --backend numpy"

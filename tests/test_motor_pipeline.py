@@ -3,14 +3,18 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 from sklearn.utils import estimator_checks
+from test_cwru import save
 from threadpoolctl import threadpool_limits
 
 from gpuentropy.estimators import (
@@ -64,7 +68,13 @@ def papers_pipeline(**options):
 
 
 def recommended_pipeline():
-    return make_pipeline(EntropyFeatures({"cmwrsle": {"rescale": True}}), KNeighborsClassifier(1))
+    slopes = {"weighted": True, "reverse": True, "scales": 30, "coarse": "time_shift"}
+    features = {"band_power": {}, "slope_entropy": {**slopes, "method": "refined"}}
+    log_shares = make_pipeline(Normalizer("l1"), FunctionTransformer(np.log))
+    columns = make_column_transformer((log_shares, slice(16)), remainder="passthrough")
+    return make_pipeline(
+        EntropyFeatures(features), columns, StandardScaler(), KNeighborsClassifier(1)
+    )
 
 
 def noise_and_walks(count, length, seed=0):
@@ -156,6 +166,22 @@ def test_the_papers_pipeline_with_the_normal_bearing_left_at_48_khz(shared_data)
 
 def test_the_recommended_pipeline_on_bearings(bearings):
     assert accuracies(recommended_pipeline(), *bearings, 20).min() == 1
+
+
+def test_the_pages_first_example_holds_at_another_load(shared_data, tmp_path, monkeypatch):
+    """From files, with the normal bearing at the 48 kHz that it was recorded at."""
+    monkeypatch.chdir(tmp_path)
+    for load in (0, 2):
+        data = np.load(shared_data / f"cwru_{load}hp.npz")
+        for label, signal in zip(data["labels"], data["signals"], strict=True):
+            save(tmp_path / f"bearings/{label}_{load}.mat", X_DE_time=signal)
+    save(tmp_path / "new.mat", X_DE_time=3 * data["signals"][0] + 1)  # another gain and offset
+    page, names = Path(__file__).parents[1] / "docs/motor.md", {}
+    exec(page.read_text("utf-8").partition("```python")[2].partition("```")[0], names)
+    y, predicted = names["y"], names["predicted"]
+    assert (predicted == y).groupby(names["table"]["load"]).mean().mean() >= 0.96
+    assert set(predicted[y == "normal"]) == {"normal"}
+    assert set(names["model"].predict(names["new"][names["X"].columns])) == {"normal"}
 
 
 def test_the_recommended_pipeline_on_rotors(shared_data):
