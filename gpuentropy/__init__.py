@@ -12,7 +12,14 @@ from .measures.attention import attention_entropy
 from .measures.blocks import entropy_of_entropy
 from .measures.bubble import bubble_entropy
 from .measures.conditional import block_entropy_rate, conditional_entropy
-from .measures.cross import cross_match_counts, cross_sample_entropy
+from .measures.cross import (
+    cross_approximate_entropy,
+    cross_distribution_entropy,
+    cross_fuzzy_entropy,
+    cross_k2_entropy,
+    cross_match_counts,
+    cross_sample_entropy,
+)
 from .measures.dispersion import (
     dispersion_entropy,
     fluctuation_dispersion_entropy,
@@ -32,6 +39,15 @@ from .measures.fractal import (
     petrosian_dimension,
 )
 from .measures.fuzzy import fuzzy_entropy
+from .measures.images import (
+    dispersion_entropy_2d,
+    distribution_entropy_2d,
+    espinosa_entropy_2d,
+    fuzzy_entropy_2d,
+    permutation_entropy_2d,
+    sample_entropy_2d,
+    statistical_complexity_2d,
+)
 from .measures.lempel_ziv import lempel_ziv_complexity, permutation_lempel_ziv_complexity
 from .measures.matching import (
     cosine_similarity_entropy,
@@ -39,11 +55,25 @@ from .measures.matching import (
     quadratic_sample_entropy,
     range_entropy,
 )
+from .measures.multivariate import (
+    multivariate_cosine_similarity_entropy,
+    multivariate_dispersion_entropy,
+    multivariate_fuzzy_entropy,
+    multivariate_permutation_entropy,
+    multivariate_sample_entropy,
+)
 from .measures.neighbours import nearest_neighbor_entropy
 from .measures.ordinal import (
     missing_patterns,
     permutation_fisher_information,
     statistical_complexity,
+)
+from .measures.paired import (
+    cross_conditional_entropy,
+    cross_permutation_entropy,
+    cross_spectral_entropy,
+    joint_entropy,
+    permutation_js_distance,
 )
 from .measures.permutation import permutation_entropy
 from .measures.phase import phase_entropy, phase_permutation_entropy
@@ -91,28 +121,40 @@ __all__ = [
     "corrected_approximate_entropy",
     "cosine_similarity_entropy",
     "crest_factor",
+    "cross_approximate_entropy",
+    "cross_conditional_entropy",
+    "cross_distribution_entropy",
+    "cross_fuzzy_entropy",
+    "cross_k2_entropy",
     "cross_match_counts",
+    "cross_permutation_entropy",
     "cross_sample_entropy",
+    "cross_spectral_entropy",
     "cumulative_residual_entropy",
     "detrended_fluctuation",
     "differentiable",
     "differential_entropy",
     "dispersion_entropy",
+    "dispersion_entropy_2d",
     "distribution_entropy",
+    "distribution_entropy_2d",
     "diversity_entropy",
     "entropy_of_entropy",
+    "espinosa_entropy_2d",
     "extract",
     "fine_grained_permutation_entropy",
     "fine_sorted_dispersion_entropy",
     "fluctuation_dispersion_entropy",
     "fuzzy_dispersion_entropy",
     "fuzzy_entropy",
+    "fuzzy_entropy_2d",
     "gridded_distribution_entropy",
     "hierarchical",
     "higuchi_dimension",
     "hjorth_parameters",
     "improved_permutation_entropy",
     "increment_entropy",
+    "joint_entropy",
     "k2_entropy",
     "katz_dimension",
     "kurtosis",
@@ -122,10 +164,17 @@ __all__ = [
     "mse",
     "multiscale",
     "multiscale_statistics",
+    "multivariate_cosine_similarity_entropy",
+    "multivariate_dispersion_entropy",
+    "multivariate_fuzzy_entropy",
+    "multivariate_permutation_entropy",
+    "multivariate_sample_entropy",
     "nearest_neighbor_entropy",
     "ordinal_transition_entropy",
     "permutation_entropy",
+    "permutation_entropy_2d",
     "permutation_fisher_information",
+    "permutation_js_distance",
     "permutation_lempel_ziv_complexity",
     "petrosian_dimension",
     "phase_entropy",
@@ -135,6 +184,7 @@ __all__ = [
     "rcmse",
     "rms",
     "sample_entropy",
+    "sample_entropy_2d",
     "shannon_entropy",
     "shape_factor",
     "skewness",
@@ -143,6 +193,7 @@ __all__ = [
     "slope_entropy",
     "spectral_entropy",
     "statistical_complexity",
+    "statistical_complexity_2d",
     "svd_entropy",
     "svd_fisher_information",
     "symbolic_dynamic_entropy",

@@ -36,6 +36,8 @@ def as_call(case):
     """A function of the case's signals."""
     name, chosen, renamed = VARIANTS.get(case["measure"], (case["measure"], {}, {}))
     options = chosen | {renamed.get(key, key): value for key, value in case["options"].items()}
+    if name.startswith(("multivariate_cosine", "multivariate_permutation")):
+        options["standardize"] = False  # the peers take these channels as they are
     inner = [getattr(ge, options.pop("measure"))] if "measure" in options else []
     return partial(getattr(ge, name), *inner, **options)
 

@@ -53,7 +53,7 @@ def _to_device(x: Array) -> Array:
 def _most_rows(job: Job, signals: Sequence[Array], dtype: np.dtype) -> int:
     stored = sum(x.nbytes for x in signals if x.flags.c_contiguous)  # a view may overlap itself
     allowed = min(max(4 * stored, LEAST_PIECE_BYTES), MOST_PIECE_BYTES)
-    length, (tally, formula, _, _, scales, _) = sum(x.shape[-1] for x in signals), job.recipe
+    length, (tally, formula, _, _, scales) = sum(x.shape[-1] for x in signals), job.recipe[:5]
     plain = settings.current().kernels and not (job.channels or (scales and scales.coarse))
     if plain and cuda.keeps_no_counts(tally, formula, job.grid, length, dtype):
         needed = 4 * length + (tally.threshold_count or 0) * job.grid.columns

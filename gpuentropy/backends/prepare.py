@@ -69,3 +69,20 @@ def standardised(series: Series) -> Series:
     samples = (series.samples - series.mean[:, 0]) / xp.where(varies, series.sigma, 1)[:, 0]
     zeros, sigma = xp.zeros_like(series.mean), varies.astype(samples.dtype)
     return replace(series, samples=samples, unit=zeros + 1, origin=zeros, mean=zeros, sigma=sigma)
+
+
+def in_one_unit(series: Series, origin: Array | None) -> Series:
+    """Each series' channels in the unit of its largest, with the `origin` of large integers back."""
+    xp, own = namespace(series.samples), series.unit
+    unit = own.reshape(-1, series.channels).max(axis=1).repeat(series.channels)[:, None, None]
+    factor, shift = own / unit, series.origin
+    if origin is not None:
+        shift = shift + origin.repeat(series.channels)[:, None, None] / own
+    return replace(
+        series,
+        samples=(series.samples + shift[:, 0]) * factor[:, 0],
+        unit=unit,
+        origin=xp.zeros_like(unit),
+        mean=(series.mean + shift) * factor,
+        sigma=series.sigma * factor,
+    )

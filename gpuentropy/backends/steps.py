@@ -18,7 +18,7 @@ from ..core.rounding import exact_samples
 from ..core.series import Series
 from ..core.tally import Kernel, Tally
 from ..counts.moments import Moments
-from .prepare import prepare, standardised
+from .prepare import in_one_unit, prepare, standardised
 
 MOST_COUNTS = 2**20  # that one row may hold at once
 
@@ -80,9 +80,14 @@ def _series(job: Job, counting: Counting, signals: Sequence[Array], dtype: np.dt
         refuse_gaps(signals)
     if job.channels:
         rows = namespace(x).stack(signals, axis=1).reshape(-1, x.shape[1])
-        return replace(standardised(counting.prepare(rows, omit)), channels=len(signals))
+        series = replace(counting.prepare(rows, omit), channels=len(signals))
+        if job.recipe.standardize:
+            return standardised(series)
+        return in_one_unit(series, origin)
     if len(signals) == 1:
         series = counting.prepare(x, omit)
+        if job.recipe.image:
+            series = replace(series, across=job.recipe.image.across)
     else:
         joined = namespace(x).concatenate(signals, axis=1)
         series = replace(counting.prepare(joined, omit), split=x.shape[1])

@@ -1,4 +1,4 @@
-"""The kinds of scale other than block means. Each takes rows of samples, with 0 for gaps."""
+"""The kinds of scale whose series are made first. Each takes rows of samples, with 0 for gaps."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -46,7 +46,21 @@ class MovingAverage(Kind, name="moving_average"):
 
 
 @dataclass(frozen=True)
-class Variances(Kind, name="variance"):
+class Blocks(Kind, name="blocks", is_listed=False):
+    """Block means, kept as sums, for pairs. Kernels make those of one series as they count."""
+
+    def summed(self, scale: int) -> int:
+        return scale
+
+    def points(self, length: Any, scale: int, offset: Any) -> Any:
+        return (length - (self.offsets(scale) - 1 if self.equal else offset)) // scale
+
+    def make(self, samples: Array, lengths: Array, unit: Array, scale: int) -> Array:
+        return _by_offset(next(moving_sums(samples, [scale])), scale, self.offsets(scale))
+
+
+@dataclass(frozen=True)
+class Variances(Blocks, name="variance"):
     """Each block's variance in place of its mean (Costa and Goldberger 2015)."""
 
     first_scale, method = 2, "plain"
@@ -54,8 +68,8 @@ class Variances(Kind, name="variance"):
     def keeps_offset(self, scale: int) -> bool:
         return False
 
-    def points(self, length: Any, scale: int, offset: Any) -> Any:
-        return (length - (self.offsets(scale) - 1 if self.equal else offset)) // scale
+    def summed(self, scale: int) -> int:
+        return 1
 
     def make(self, samples: Array, lengths: Array, unit: Array, scale: int) -> Array:
         return self._variances(samples, scale) * unit[..., None]

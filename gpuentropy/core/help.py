@@ -33,6 +33,20 @@ OPTIONS = {
     '"omit" skips whatever touches a gap, and "raise" refuses it.',
     "axis": "The time axis or, for xarray, its name.",
 }
+INPUTS = {
+    "channels": {
+        "x": "(..., channel, time). The result is in its library, without those two axes.",
+        "m": "How many samples each channel gives to a vector: one number, or one for each.",
+        "delay": "How far apart those samples are, likewise.",
+        "standardize": "Whether each channel first loses its mean and is divided by its σ.",
+    },
+    "image": {
+        "x": "(..., row, column). The result is in its library, without those two axes.",
+        "m": "The side of a patch, or its (rows, columns).",
+        "delay": "How far apart its pixels are, on both axes.",
+        "axis": "The axis of the columns. The rows' is the last of the others.",
+    },
+}
 
 
 def signature_of(inputs: Iterable[str], keywords: Iterable[inspect.Parameter]) -> inspect.Signature:

@@ -16,7 +16,7 @@ class Job:
     """
 
     def __init__(self, recipe: Recipe, nan_policy: str, channels: bool) -> None:
-        tally, _, thresholds, fields, scales, _ = recipe
+        tally, _, thresholds, fields, scales = recipe[:5]
         thresholds.check(tally.threshold_count)
         if scales and scales.method == "refined" and not tally.additive:
             raise ValueError(

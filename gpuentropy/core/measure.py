@@ -10,7 +10,7 @@ import numpy as np
 
 from .arrays import Array
 from .checks import one_of
-from .help import OPTIONS, documented, signature_of
+from .help import INPUTS, OPTIONS, documented, signature_of
 from .plan import Plan
 from .recipe import Combined, Recipe, side_by_side
 from .scales import Scales
@@ -27,7 +27,7 @@ COMMON = {
     )
 }
 MOST_STRETCHED = 10_000
-TAKES = ("series", "pair", "channels")
+TAKES = ("series", "pair", "channels", "image")
 IMMUTABLE = frozenset({bool, int, float, str, type(None), range, np.int64, np.float64})
 
 
@@ -40,13 +40,13 @@ class Measure:
     make_recipe: MakesRecipe
     options: Mapping[str, inspect.Parameter]
     meanings: Mapping[str, str]  # of the options
-    takes: str  # "series", "pair" or "channels"
+    takes: str  # one of TAKES
     raw: bool  # whether it gives counts, which are not features and have no gradient
 
     @property
     def takes_scales(self) -> bool:
         """Whether `multiscale` can be applied to it."""
-        return self.takes != "pair" and not self.raw and "scales" not in self.options
+        return not self.raw and "scales" not in self.options
 
     @property
     def is_built_in(self) -> bool:
@@ -63,6 +63,10 @@ MEASURES: dict[str, Measure] = {}
 
 
 def _new_plan(known: Measure, scales: Scales | None, /, **options: Any) -> Plan:
+    if scales and known.takes == "pair":
+        scales = scales.for_a_pair()
+    if scales and known.takes == "image":
+        scales = scales.for_an_image(overlap=options.pop("overlap", False))
     if unknown := options.keys() - known.options.keys():
         raise TypeError(f"{known.name}() got an unexpected keyword argument {unknown.pop()!r}")
     nan_policy, axis = (options.pop(name, each.default) for name, each in COMMON.items())
@@ -73,7 +77,7 @@ def _new_plan(known: Measure, scales: Scales | None, /, **options: Any) -> Plan:
         recipe = _stretched(known, scales, options)
     elif scales:
         recipe = recipe.at(scales)
-    return Plan(recipe, nan_policy, axis, known.takes == "channels")
+    return Plan(recipe, nan_policy, axis, known.takes)
 
 
 def _stretched(known: Measure, scales: Scales, options: Mapping[str, Any]) -> Combined:
@@ -150,7 +154,7 @@ def measure(
         | {k: p for k, p in inherited.items() if k not in taken and p.default is not p.empty}
         | COMMON
     )
-    meanings = {**(parent.meanings if parent else OPTIONS), **options}
+    meanings = {**(parent.meanings if parent else OPTIONS), **INPUTS.get(takes, {}), **options}
 
     known = MEASURES[name] = Measure(name, function, make_recipe, keywords, meanings, takes, raw)
     function.measure, function.__signature__ = known, signature_of(inputs, keywords.values())

@@ -20,8 +20,9 @@ from .windows import block_means
 def multiscale(
     measure: Callable[..., Array],
     x: Any,
+    y: Any = None,
     *,
-    scales: int | Sequence[int] = 20,
+    scales: int | Sequence[int] | None = None,
     method: str | None = None,
     offsets: str = "equal",
     rescale: bool | None = None,
@@ -41,8 +42,11 @@ def multiscale(
     measure
         A single-scale measure, which gets the remaining `options`. Any other function of
         `(x, axis=-1)` sees only the coarse series, so it needs `rescale=True`.
+    y
+        The other series, for a measure of two. Both are taken at the same offset.
     scales
-        A count, meaning 1 to that count, or a sequence of scales.
+        A count, meaning 1 to that count, or a sequence of scales. The default is 20. For an image it
+        is 3, and a scale is the means of its squares, or with `overlap=True` of every square.
     method
         "plain" uses offset 0, "composite" averages the offsets' values, and "refined" adds up
         their counts before it applies the formula. The default is "composite", but "plain" for
@@ -75,7 +79,6 @@ def multiscale(
         own = {}
     # Those that this kind of scale does not take are the measure's.
     options |= {name: value for name, value in of_kind.items() if value is not None}
-    chosen = choose_scales(scales, method, offsets, rescale, coarse, **own)
     if not callable(measure):
         raise TypeError(
             f"the measure comes first, as in multiscale(sample_entropy, x), "
@@ -83,11 +86,18 @@ def multiscale(
         )
     inner = unwrapped(measure)
     known, name = measure_of(inner), getattr(inner, "__name__", repr(measure))
+    if scales is None:
+        scales = 3 if known and known.takes == "image" else 20
+    chosen = choose_scales(scales, method, offsets, rescale, coarse, **own)
+    if (y is not None) != (is_pair := bool(known and known.takes == "pair")):
+        raise TypeError(
+            f"{name} takes {'two series, x and y' if is_pair else 'no y; options are keywords'}"
+        )
     if known and known.takes_scales and not getattr(measure, "args", ()):
         time = {} if axis == -1 else {"axis": axis}  # the default must not override a partial's
-        return _through_wrappers(measure, x, chosen, **time, **options)
+        return _through_wrappers(measure, [x, y][: 1 + is_pair], chosen, **time, **options)
     if known or inner in (multiscale, hierarchical):
-        raise ValueError(f"{name} is not a single-scale measure of one series, like sample_entropy")
+        raise ValueError(f"{name} is not a single-scale measure, like sample_entropy")
     if not chosen.rescale:
         raise ValueError(
             f"{name} is not a measure of this library, so it sees only the coarse series and "
@@ -109,6 +119,7 @@ def multiscale(
 def hierarchical(
     measure: Callable[..., Array],
     x: Any,
+    y: Any = None,
     *,
     levels: int = 3,
     rescale: bool = False,
@@ -126,7 +137,7 @@ def hierarchical(
     (8, 7)
     """
     chosen: dict[str, Any] = {"scales": nodes_in(levels), "rescale": rescale, "axis": axis}
-    return multiscale(measure, x, coarse="hierarchical", **chosen, **options)
+    return multiscale(measure, x, y, coarse="hierarchical", **chosen, **options)
 
 
 def nodes_in(levels: Any) -> int:
@@ -138,13 +149,13 @@ def unwrapped(function: Any) -> Any:
     return unwrapped(function.func) if isinstance(function, partial | Relaxed) else function
 
 
-def _through_wrappers(function: Any, x: Any, scales: Scales, /, **options: Any) -> Array:
+def _through_wrappers(function: Any, inputs: list, scales: Scales, /, **options: Any) -> Array:
     if isinstance(function, partial):
-        return _through_wrappers(function.func, x, scales, **function.keywords | options)
+        return _through_wrappers(function.func, inputs, scales, **function.keywords | options)
     if isinstance(function, Relaxed):
         with function.relaxing():
-            return _through_wrappers(function.func, x, scales, **options)
-    return function.measure.plan(options, scales)(x)
+            return _through_wrappers(function.func, inputs, scales, **options)
+    return function.measure.plan(options, scales)(*inputs)
 
 
 def _of_any_function(function: Callable, x: Array, chosen: Scales, axis: int) -> Array:

@@ -19,15 +19,16 @@ MOST_SAMPLES = 2**30 - 2**10  # in one series, so that kernels can index it with
 
 
 class Plan:
-    def __init__(
-        self, recipe: Recipe | Combined, nan_policy: str, axis: Any, channels: bool
-    ) -> None:
-        self.recipe, self.axis, self.channels = recipe, axis, channels
+    def __init__(self, recipe: Recipe | Combined, nan_policy: str, axis: Any, takes: str) -> None:
+        self.recipe, self.axis, self.channels = recipe, axis, takes == "channels"
+        self.image = recipe.parts[0].image
+        if (takes == "image") != bool(self.image):
+            raise TypeError('a recipe has an image just when its measure has takes="image"')
         self.nan_policy = one_of("nan_policy", nan_policy, NAN_POLICIES)
         self.scales, self.fields = recipe.scales or recipe.parts[0].scales, recipe.parts[0].fields
         self.sizes = [size for part in recipe.parts for size in part.thresholds.sizes]
         self._points = self.least_length = max(part.tally.least_length for part in recipe.parts)
-        if self.scales:
+        if self.scales and not self.image:
             self.least_length = self.scales.samples_for(self._points)
 
     def __call__(self, *inputs: Any) -> Array:
@@ -40,7 +41,9 @@ class Plan:
     def _on_labelled(self, inputs: Sequence[Any]) -> Any:
         axes = {self.scales.axis: self.scales.scales} if self.scales else {}
         axes |= {self.fields.name: self.fields.labels} if self.fields else {}
-        return labelled.apply(self._on_arrays, inputs, self.sizes, self.axis, axes, self.channels)
+        return labelled.apply(
+            self._on_arrays, inputs, self.sizes, self.axis, axes, self.channels or bool(self.image)
+        )
 
     def _unpacked(self, values: Array) -> Array:
         if not (self.fields and self.fields.unpacked):
@@ -52,7 +55,8 @@ class Plan:
     def _on_arrays(self, inputs: Sequence[Any], sizes: Sequence[Array], axis: Any) -> Array:
         signals, length = [], 0
         for given in inputs:
-            signals.append(x := time_last(given, axis))
+            x = as_given = time_last(given, axis)
+            signals.append(x := self._flattened(x) if self.image else x)
             length += (own := x.shape[-1])
             if own < self.least_length:
                 refusal = self.scales.refusal if self.scales else too_short
@@ -64,13 +68,19 @@ class Plan:
             )
         if self.channels:
             signals = _channels_of(*signals)
+        elif len(signals) > 1 and 2 * own != length and self.recipe.parts[0].tally.aligned:
+            raise ValueError(
+                "this measure takes x and y at the same times, so their lengths must be equal, "
+                f"not {length - own:,} and {own:,}"
+            )
+        jobs = self._jobs_for(as_given.shape[-1]) if self.image else self._jobs
         if isinstance(self.recipe, Recipe):
-            return dispatch.run(self._jobs[0], signals, sizes)
+            return dispatch.run(jobs[0], signals, sizes)
 
         left = iter(sizes)
         results = [
             dispatch.run(job, signals, list(islice(left, len(part.thresholds.sizes))))
-            for job, part in zip(self._jobs, self.recipe.parts, strict=True)
+            for job, part in zip(jobs, self.recipe.parts, strict=True)
         ]
         with device_of(results[0]):
             return self.recipe.function(*results)
@@ -80,6 +90,27 @@ class Plan:
         """Made once a series has proved long enough, since there may be millions of scales."""
         emptied = (p._replace(thresholds=p.thresholds.emptied()) for p in self.recipe.parts)
         return [job_for(part, self.nan_policy, self.channels) for part in emptied]
+
+    def _jobs_for(self, across: int) -> list[Job]:
+        assert self.image
+        recipes = (
+            job.recipe._replace(image=self.image._replace(across=across)) for job in self._jobs
+        )
+        return [job_for(recipe, self.nan_policy, False) for recipe in recipes]
+
+    def _flattened(self, image: Array) -> Array:
+        assert self.image
+        least = (
+            tuple(map(self.scales.samples_for, self.image.least_shape))
+            if self.scales
+            else self.image.least_shape
+        )
+        if image.ndim < 2 or image.shape[-2] < least[0] or image.shape[-1] < least[1]:
+            raise ValueError(
+                f"the input must be (..., row, column), and these options need {least[0]} rows and "
+                f"{least[1]} columns, but its shape is {tuple(image.shape)}"
+            )
+        return image.reshape(*image.shape[:-2], image.shape[-2] * image.shape[-1])
 
 
 def _channels_of(x: Array) -> list[Array]:

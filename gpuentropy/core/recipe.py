@@ -20,6 +20,13 @@ class Fields(NamedTuple):
     unpacked: type | None = None  # a named tuple to give the fields in, rather than on an axis
 
 
+class Image(NamedTuple):
+    """What a measure of images needs, which it gets with their rows end to end."""
+
+    least_shape: tuple[int, int]
+    across: int = 0  # the pixels in a row, once the input has been seen
+
+
 class Recipe(NamedTuple):
     """Equal options must give equal parts, or JAX will compile the measure again for each call.
 
@@ -33,6 +40,8 @@ class Recipe(NamedTuple):
     fields: Fields | None = None
     scales: Scales | None = None
     power: int = 0  # a value without fields is in the signal's unit to this power
+    standardize: bool = True  # whether channels are, or else keep their sizes
+    image: Image | None = None
 
     @property
     def parts(self) -> tuple["Recipe", ...]:

@@ -14,7 +14,8 @@ from .inputs import too_short
 
 CoarseGraining = Callable[[Array, int], Array]  # ((rows, time), scale) -> (rows, offsets, time)
 
-KINDS: dict[str, type["Kind"]] = {}
+KINDS: dict[str, type["Kind"]] = {}  # by the name that `coarse` takes
+UNLISTED: dict[str, type["Kind"]] = {}  # those that follow from what a measure takes
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Kind:
     rescale: ClassVar[bool] = False
     axis: ClassVar[str] = "scale"
 
-    def __init_subclass__(cls, name: str) -> None:
-        KINDS[name] = cls
+    def __init_subclass__(cls, name: str, is_listed: bool = True) -> None:
+        (KINDS if is_listed else UNLISTED)[name] = cls
 
     def make(self, samples: Array, lengths: Array, unit: Array, scale: int) -> Array:
         """(rows, time) -> (rows, offset, time), in the same `unit`. The others are (rows, 1)."""
@@ -68,6 +69,19 @@ class Scales(NamedTuple):
     @property
     def axis(self) -> str:
         return self.coarse.axis if isinstance(self.coarse, Kind) else "scale"
+
+    def for_a_pair(self) -> "Scales":
+        """Its two sides lie end to end, so their blocks must be made apart."""
+        return self._replace(
+            coarse=self.coarse or UNLISTED["blocks"](self.equal, self.method == "plain")
+        )
+
+    def for_an_image(self, **options: Any) -> "Scales":
+        if self.coarse:
+            raise ValueError(
+                'the scales of an image are the means of squares, so coarse must be "mean"'
+            )
+        return self._replace(coarse=UNLISTED["squares"](True, True, **options), method="plain")
 
     def shortest(self, length: int, scale: int) -> int:
         """The points in a scale's shortest series. A function's are not known yet."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, namespace
+from .arrays import Array, namespace, quotient
 from .edges import Edges
 from .grid import OFFSETS, SCALE, coarse_columns
 
@@ -29,6 +29,7 @@ class Series:
     skips: bool = True  # whether a row may be one to skip
     split: int = 0  # where the second signal starts, if each row is two joined end to end
     channels: int = 1  # how many neighbouring rows are the channels of one series
+    across: int = 0  # the pixels in a row of an image, if each row is one
     summed: int = 1  # each sample is this many times what it stands for, so that ties stay exact
     is_ragged: bool = False  # whether some rows are one sample short, as offsets may be
 
@@ -61,6 +62,16 @@ class Coarse:
     @property
     def edges(self) -> Edges:
         return Edges(self.temperature)
+
+    @property
+    def tolerance(self) -> Array:
+        """(rows, columns, 1): the first threshold, and for a joint tally the first channel's."""
+        return self.thresholds.reshape(*self.thresholds.shape[:2], -1)[..., :1]
+
+    @property
+    def standard(self) -> Array:
+        """The points in σ from their mean. A constant's are 0."""
+        return quotient(self.points - self.mean, self.sigma)
 
     @property
     def present(self) -> Array:

@@ -16,6 +16,7 @@ class Tally:
 
     additive: ClassVar[bool] = True  # whether the counts of several series may be added up
     joint: ClassVar[bool] = False  # whether it takes a series' channels together, or one by one
+    aligned: ClassVar[bool] = False  # whether it takes a pair's samples at the same times
     smooth: ClassVar[bool] = False  # whether the counts have a gradient as they are
     relaxes: ClassVar[bool] = False  # whether they have one when `coarse.temperature` is set
     uses_loops: ClassVar[bool] = False  # whether `count` leaves its heavy part to `coarse.run`

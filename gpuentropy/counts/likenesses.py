@@ -60,7 +60,7 @@ class Likeness:
 
     def pairing(self, coarse: Coarse, sides: Sides, *, at_both_lengths: bool = False) -> Pairing:
         own, others = sides
-        score, tolerance = self._both if at_both_lengths else self._one, coarse.thresholds
+        score, tolerance = self._both if at_both_lengths else self._one, coarse.tolerance
         numbers, reach = [self.limit(tolerance, coarse)], self.reach(tolerance)
         return Pairing(score, self.prepared(own), others and self.prepared(others), numbers, reach)
 
@@ -140,6 +140,20 @@ class WithinRange(Likeness):
         return xp.where(most > 0, edges.within(quotient(most - least, most + least), limit), 0)
 
 
+@dataclass(frozen=True)
+class MostlyWithin(Likeness):
+    """1 if at least this share of the places are within the tolerance."""
+
+    share: float
+
+    def of(self, edges: Edges, one: Places, other: Places, limit: Array) -> Array:
+        close = sum(
+            1 * edges.within(magnitude(a - b), limit) for a, b in zip(one, other, strict=True)
+        )
+        needed = next(count for count in range(len(one) + 1) if count / len(one) >= self.share)
+        return edges.above(close, needed - 0.5, 1.0)
+
+
 MEMBERSHIPS = (
     "exponential",
     "triangular",
@@ -155,13 +169,13 @@ MEMBERSHIPS = (
 class Membership(Likeness):
     """A function of u, the distance in tolerances, after each template has lost its mean."""
 
-    name: str
-    power: float
-    width: float
+    membership: str = "exponential"
+    power: float = 2
+    width: float = 0.25
     smooth, nests = True, False
 
     def __post_init__(self) -> None:
-        one_of("membership", self.name, MEMBERSHIPS)
+        one_of("membership", self.membership, MEMBERSHIPS)
         set_checked(self, power=positive("power", self.power), width=positive("width", self.width))
 
     def prepared(self, side: Stretches) -> Stretches:
@@ -175,7 +189,7 @@ class Membership(Likeness):
 
     def at(self, u: Array) -> Array:
         xp = namespace(u)
-        match self.name:
+        match self.membership:
             case "exponential":
                 return xp.exp(-_capped_power(u, self.power, 1000))
             case "triangular":

@@ -45,6 +45,10 @@ class Patterns(Tally):
         return max(self.encoding.lags) + 1
 
     @property
+    def aligned(self) -> bool:  # type: ignore[override]
+        return self.encoding.aligned
+
+    @property
     def threshold_count(self) -> int | None:
         return getattr(self.encoding, "cuts", None)
 

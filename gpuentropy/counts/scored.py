@@ -68,14 +68,15 @@ class AtTwoLengths(ScoredPairs):
     width = 4
 
     def count(self, coarse: Coarse) -> Array:
-        longer = self.embedding.sides(coarse, longer=True)
+        longer = self.embedding.extensions(coarse)
         if self.embedding.nests and self.likeness.nests and not self.takes_every:
-            pairing = self.likeness.pairing(coarse, longer, at_both_lengths=True)
-            (b, a), pairs = coarse.run(pair_totals, pairing), pairs_among(*longer)
+            pairing = self.likeness.pairing(coarse, longer[0], at_both_lengths=True)
+            (b, a), pairs = coarse.run(pair_totals, pairing), pairs_among(*longer[0])
             found = [b, pairs, a, pairs]
         else:
             shorter = self.embedding.sides(coarse, extendable=not self.takes_every)
-            found = self.total(coarse, shorter) + self.total(coarse, longer)
+            totals = zip(*(self.total(coarse, group) for group in longer), strict=True)
+            found = [*self.total(coarse, shorter), *map(sum, totals)]
         return namespace(coarse.points).concatenate(found, axis=-1)
 
 

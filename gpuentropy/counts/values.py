@@ -11,7 +11,11 @@ from ..core.grid import Grid
 from ..core.relaxation import floored
 from ..core.series import Coarse
 from ..core.tally import Tally
+from ..encodings.encoding import Encoding
+from ..loops.pairs import Stretches
+from .patterns import Patterns
 from .scored import pair_seconds
+from .views import laid_end_to_end
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Value(Tally):
     outputs: int = 1
     pairs: int = 0  # the places of a template, if it visits every pair
     is_joint: bool = False
+    is_aligned: bool = False
     held: int = 6  # its `copies`
     additive, uses_loops = False, True
 
@@ -39,6 +44,10 @@ class Value(Tally):
     @property
     def joint(self) -> bool:  # type: ignore[override]
         return self.is_joint
+
+    @property
+    def aligned(self) -> bool:  # type: ignore[override]
+        return self.is_aligned
 
     @property
     def width(self) -> int:
@@ -72,6 +81,14 @@ def counts_of(tally: Tally, coarse: Coarse) -> Array:
     width = tally.width_for(coarse.points.shape[-1], Grid())
     counts = tally.count(replace(coarse, width=width, pooled=False)).astype(coarse.points.dtype)
     return floored(counts) if is_relaxed else counts
+
+
+def patterns_among(
+    coarse: Coarse, vectors: Stretches, encoding: Encoding, dense: bool = False
+) -> Array:
+    """The histogram of any vectors, by an encoding whose m and delay are theirs to set."""
+    fitted = replace(encoding, m=len(vectors.places), delay=vectors.usable.shape[-1])
+    return counts_of(Patterns(fitted, dense=dense), laid_end_to_end(coarse, *vectors))
 
 
 def mean_of(values: Array, usable: Array) -> Array:

@@ -119,8 +119,7 @@ def normal_quantiles(classes: int) -> tuple[float, ...]:
 def normal_share(coarse: Coarse) -> Array:
     """Φ((x − mean) / σ) of each point."""
     module = {"numpy": "scipy", "cupy": "cupyx.scipy", "jax": "jax.scipy"}[library(coarse.points)]
-    scores = quotient(coarse.points - coarse.mean, coarse.sigma)
-    return import_module(f"{module}.special").erfc(scores * -math.sqrt(0.5)) / 2
+    return import_module(f"{module}.special").erfc(coarse.standard * -math.sqrt(0.5)) / 2
 
 
 def _in_equal_bins(edges: Edges, values: Sequence[Array], numbers: Sequence[Array]) -> list[Array]:

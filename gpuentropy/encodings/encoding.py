@@ -20,6 +20,7 @@ class Encoding:
     m: int
     delay: int
     least_m = 1
+    aligned = False  # whether a vector has samples of x and of y, at the same times
 
     def __post_init__(self) -> None:
         m = whole("m", self.m, least=self.least_m, most=LARGEST_M)

@@ -11,6 +11,7 @@ from ..core.recipe import Recipe
 from ..core.series import Coarse
 from ..counts.patterns import Patterns
 from ..counts.values import Value, counts_of, fitted_slope
+from ..counts.views import encoded
 from ..encodings.arithmetic import between
 from ..encodings.classes import Classes, Words
 from ..formulas.shares import WITHOUT_K, Entropy
@@ -83,5 +84,5 @@ def _rate(coarse: Coarse, words: Words, entropy: Entropy) -> Array:
 
 
 def _of_lengths(coarse: Coarse, words: Words, lengths: Iterable[int]) -> dict[int, Array]:
-    symbols = replace(coarse, points=words.classes.of(coarse).astype(coarse.points.dtype))
+    symbols = encoded(coarse, words)
     return {k: counts_of(Patterns(replace(words, m=k)), symbols) for k in lengths}

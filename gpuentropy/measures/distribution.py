@@ -49,9 +49,7 @@ def distribution_entropy(
 def of_distances(vectors: Embedding, bins: Any, entropy: Entropy) -> Recipe:
     bins = one_of("bins", bins, RULES) if isinstance(bins, str) else equal_bins("bins", bins).count
     least, options = vectors.least_length(longer=False), (vectors, bins, entropy)
-    return Recipe(
-        Value(_entropy, options, least, "relaxed", pairs=2 * vectors.places, is_joint=vectors.joint)
-    )
+    return Recipe(Value(_entropy, options, least, "relaxed", pairs=2 * vectors.places))
 
 
 def _entropy(coarse: Coarse, vectors: Embedding, bins: Any, entropy: Entropy) -> Array:

@@ -121,8 +121,6 @@ def cosine_similarity_entropy(
 
     Source: Chanwimalueang and Mandic 2017.
     """
-    if center is not None:
-        one_of("center, unless None,", center, ("median", "mean"))
     tally = Angles(Embedding(m, delay), WithinAngle(), center)
     return Recipe(tally, entropy_of_shares(2, **options), pure_number("tolerance", tolerance))
 
@@ -130,6 +128,10 @@ def cosine_similarity_entropy(
 @dataclass(frozen=True)
 class Angles(AtOneLength):
     center: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.center is not None:
+            one_of("center, unless None,", self.center, ("median", "mean"))
 
     def count(self, coarse: Coarse) -> Array:
         points = coarse.points - middle_of(coarse, self.center) if self.center else coarse.from_zero

@@ -87,7 +87,7 @@ def spectral_entropy(
 
 def _of_whole(coarse: Coarse, spectrum: Spectrum, band: tuple, entropy: Entropy) -> Array:
     def value(y: Array) -> Array:
-        return _in_band(spectrum.power(y), spectrum.size(y.shape[-1]), band, entropy)
+        return in_band(spectrum.power(y), spectrum.size(y.shape[-1]), band, entropy)
 
     return by_length(coarse, value, spectrum.samples(coarse), 1, least=2)
 
@@ -103,10 +103,10 @@ def _of_segments(
     power = spectrum.power(xp.take(spectrum.samples(coarse), places, axis=-1), hann)
     if not coarse.is_whole:
         power = power * xp.take(coarse.mask, places, axis=-1).all(axis=-1, keepdims=True)
-    return _in_band(power.sum(axis=-2), spectrum.size(segment), band, entropy)
+    return in_band(power.sum(axis=-2), spectrum.size(segment), band, entropy)
 
 
-def _in_band(power: Array, size: int, band: tuple[float, float], entropy: Entropy) -> Array:
+def in_band(power: Array, size: int, band: tuple[float, float], entropy: Entropy) -> Array:
     frequencies = 2 * np.arange(power.shape[-1]) / size
     first, stop = (
         np.searchsorted(frequencies, band[0]),

@@ -7,7 +7,7 @@ in host memory (`runtime.py`, `memory.py`, `streams.py`).
 It is stricter than a card. Work waits on its stream until something synchronises with it, fresh
 memory holds rubbish, our kernels' indices are checked, and one card cannot reach the other's
 memory. It does not model races between threads, a GPU's own exp and log, CUB, or speed.
-NumPy stands in for Thrust, cuFFT and cuSOLVER.
+NumPy stands in for Thrust, cuFFT, cuBLAS and cuSOLVER.
 
 `install()` turns it on in this process, and the script `run` for any command.
 """

@@ -240,7 +240,7 @@ def replace_thrust(cupy):
 
 
 def replace_libraries(cupy):
-    """So are cuFFT and cuSOLVER."""
+    """So are cuFFT, cuBLAS and cuSOLVER."""
 
     def through_the_host(function):
         return lambda x, *arguments, **options: cupy.asarray(
@@ -248,4 +248,5 @@ def replace_libraries(cupy):
         )
 
     cupy.fft.rfft, cupy.fft.irfft = map(through_the_host, (np.fft.rfft, np.fft.irfft))
+    cupy.matmul = lambda a, b: cupy.asarray(a.get() @ b.get())
     cupy.linalg.svd = through_the_host(np.linalg.svd)

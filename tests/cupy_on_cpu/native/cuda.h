@@ -54,7 +54,7 @@ T min(A a, B b) { return T(a) < T(b) || b != b ? a : b; }
 template <class A, class B, class T = decltype(A() + B())>
 T max(A a, B b) { return T(a) > T(b) || b != b ? a : b; }
 
-// CuPy's own float16 and complex need CUDA's headers. Complex numbers are only mentioned.
+// CuPy's own float16 and complex need CUDA's headers. Of complex numbers we need little.
 class float16 {
   _Float16 value;
 
@@ -65,11 +65,19 @@ class float16 {
 };
 template <class T>
 struct complex {
-  T real() const;
-  T imag() const;
+  T re, im;
+  complex(T re = 0, T im = 0) : re(re), im(im) {}
+  template <class U>
+  complex(complex<U> z) : re(z.re), im(z.im) {}
+  T real() const { return re; }
+  T imag() const { return im; }
 };
+template <class T>
+complex<T> operator*(complex<T> a, complex<T> b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
 template <class T> T norm(complex<T>) { abort(); }
-template <class T> complex<T> conj(complex<T>) { abort(); }
+template <class T> complex<T> conj(complex<T> z) { return {z.re, -z.im}; }
 namespace thrust { using ::complex; }
 
 #include "cupy/carray.cuh"
