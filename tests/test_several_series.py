@@ -34,7 +34,10 @@ VARIANTS = {
     },
     "permutation_entropy_2d-oblong": {"m": (1, 3), "delay": 2},
 }
-WIDER = {"espinosa_entropy_2d": {"tolerance": 1.5}}
+WIDER = {
+    "espinosa_entropy_2d": {"tolerance": 1.5},
+    "multivariate_cosine_similarity_entropy": {"tolerance": 0.3},
+}
 EVERY = [*TAKES, *VARIANTS]
 every = pytest.mark.parametrize("case", EVERY)
 SAME_TIMES = ("joint_entropy", "cross_permutation_entropy", "cross_conditional_entropy")

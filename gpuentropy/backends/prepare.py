@@ -1,10 +1,11 @@
 """Making rows ready to count in, by array code."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Array, namespace, root
+from ..core.arrays import Array, library, namespace, root
 from ..core.series import PEAK, Series
 
 
@@ -66,7 +67,8 @@ def _unit(spread: Array, origin: Array, lift: Array) -> Array:
 def standardised(series: Series) -> Series:
     """Each row with a mean of 0 and a σ of 1, so that no channel's gain or offset matters."""
     xp, varies = namespace(series.samples), series.sigma > 0
-    samples = (series.samples - series.mean[:, 0]) / xp.where(varies, series.sigma, 1)[:, 0]
+    sigma = xp.where(varies, series.sigma, 1)[:, 0]
+    samples = _around_gaps(series.samples, lambda x: (x - series.mean[:, 0]) / sigma)
     zeros, sigma = xp.zeros_like(series.mean), varies.astype(samples.dtype)
     return replace(series, samples=samples, unit=zeros + 1, origin=zeros, mean=zeros, sigma=sigma)
 
@@ -80,9 +82,17 @@ def in_one_unit(series: Series, origin: Array | None) -> Series:
         shift = shift + origin.repeat(series.channels)[:, None, None] / own
     return replace(
         series,
-        samples=(series.samples + shift[:, 0]) * factor[:, 0],
+        samples=_around_gaps(series.samples, lambda x: (x + shift[:, 0]) * factor[:, 0]),
         unit=unit,
         origin=xp.zeros_like(unit),
         mean=(series.mean + shift) * factor,
         sigma=series.sigma * factor,
     )
+
+
+def _around_gaps(samples: Array, change: Callable[[Array], Array]) -> Array:
+    """In JAX, a NaN that met a mean or a σ would spoil every sample's gradient."""
+    if library(samples) != "jax":
+        return change(samples)
+    xp, is_gap = namespace(samples), namespace(samples).isnan(samples)
+    return xp.where(is_gap, np.nan, change(xp.where(is_gap, 0, samples)))

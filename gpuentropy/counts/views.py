@@ -43,3 +43,8 @@ def encoded(coarse: Coarse, encoding: Encoding) -> Coarse:
     if not isinstance(encoding, Words):
         return coarse
     return replace(coarse, points=encoding.classes.of(coarse).astype(coarse.points.dtype))
+
+
+def in_sigmas_each(coarse: Coarse) -> Coarse:
+    """Each channel in σ from its mean, which under `rescale` are each coarse series' own."""
+    return replace(coarse, points=namespace(coarse.points).where(coarse.mask, coarse.standard, 0))

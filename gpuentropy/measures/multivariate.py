@@ -17,7 +17,7 @@ from ..counts.likenesses import Membership, Within, WithinAngle
 from ..counts.patterns import MOST_SHARED_BINS
 from ..counts.scored import AtTwoLengths
 from ..counts.values import Value, patterns_among
-from ..counts.views import encoded
+from ..counts.views import encoded, in_sigmas_each
 from ..encodings.classes import Classes, Words
 from ..encodings.encoding import Encoding
 from ..encodings.orders import Orders
@@ -75,7 +75,7 @@ def multivariate_sample_entropy(
 @dataclass(frozen=True)
 class InSigmas(AtTwoLengths):
     def count(self, coarse: Coarse) -> Array:
-        return super().count(replace(coarse, points=coarse.standard))
+        return super().count(in_sigmas_each(coarse))
 
 
 @measure(takes="channels", extends=fuzzy_entropy, options=MATCHING)
@@ -99,6 +99,12 @@ def multivariate_fuzzy_entropy(
     return recipe._replace(tally=replace(recipe.tally, likeness=Membership(**options)))
 
 
+@dataclass(frozen=True)
+class AnglesInSigmas(Angles):
+    def count(self, coarse: Coarse) -> Array:
+        return super().count(in_sigmas_each(coarse))
+
+
 @measure(takes="channels", extends=cosine_similarity_entropy)
 def multivariate_cosine_similarity_entropy(
     m: Any = 2,
@@ -112,13 +118,12 @@ def multivariate_cosine_similarity_entropy(
 
     Source: Xiao, Chanwimalueang and Mandic 2022.
     """
+    kind = AnglesInSigmas if flag("standardize", standardize) else Angles
     tally, limit = (
-        Angles(Joined(m, delay), WithinAngle(), center),
+        kind(Joined(m, delay), WithinAngle(), center),
         pure_number("tolerance", tolerance),
     )
-    return Recipe(
-        tally, entropy_of_shares(2, **options), limit, standardize=flag("standardize", standardize)
-    )
+    return Recipe(tally, entropy_of_shares(2, **options), limit, standardize=bool(standardize))
 
 
 @measure(
@@ -139,7 +144,7 @@ def multivariate_permutation_entropy(
     if one_of("patterns", patterns, ("pooled", "joint")) == "pooled":
         recipe = recipe_of(permutation_entropy, m=m, delay=delay, **options)
     else:
-        recipe = _of_whole_vectors(Joined(m, delay), Orders(2, 1), Entropy(**options))
+        recipe = _of_whole_vectors(Joined(m, delay), Orders(2, 1), Entropy(**options), standardize)
     return recipe._replace(standardize=flag("standardize", standardize))
 
 
@@ -166,7 +171,7 @@ def multivariate_dispersion_entropy(
     vectors = Joined(m, delay)
     words = Words(max(vectors.m), 1, Classes.checked(classes, mapping), are_given=True)
     if one_of("patterns", patterns, ("subsets", "joint")) == "joint":
-        return _of_whole_vectors(vectors, words, Entropy(**options))
+        return _of_whole_vectors(vectors, words, Entropy(**options), False)
     whole("classes^m", words.size, most=MOST_SHARED_BINS)
     return Recipe(Subsets(vectors, words), entropy_of_shares(words.size, **options))
 
@@ -200,14 +205,26 @@ class Subsets(Tally):
         return counts
 
 
-def _of_whole_vectors(vectors: Joined, encoding: Encoding, entropy: Entropy) -> Recipe:
+def _of_whole_vectors(
+    vectors: Joined, encoding: Encoding, entropy: Entropy, standardize: bool
+) -> Recipe:
     least = vectors.least_length(longer=False) - 1
     return Recipe(
-        Value(_joint_entropy, (vectors, encoding, entropy), least, "relaxed", is_joint=True)
+        Value(
+            _joint_entropy,
+            (vectors, encoding, entropy, standardize),
+            least,
+            "relaxed",
+            is_joint=True,
+        )
     )
 
 
-def _joint_entropy(coarse: Coarse, joined: Joined, encoding: Encoding, entropy: Entropy) -> Array:
+def _joint_entropy(
+    coarse: Coarse, joined: Joined, encoding: Encoding, entropy: Entropy, standardize: bool
+) -> Array:
+    if standardize:  # in the units of the σ that orders are blurred by
+        coarse = replace(coarse, points=coarse.standard * coarse.sigma.max(axis=2, keepdims=True))
     vectors, _ = joined.sides(encoded(coarse, encoding))
     patterns = replace(encoding, m=len(vectors.places)).size
     return entropy.of_counts(patterns_among(coarse, vectors, encoding), patterns)
