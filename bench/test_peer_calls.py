@@ -14,14 +14,14 @@ import gpuentropy as ge
 PAGE = (Path(__file__).parents[1] / "docs" / "peers.md").read_text(encoding="utf-8")
 INTRODUCTION, *_rest = re.split(r"^## (.+)$", PAGE, flags=re.MULTILINE)
 SECTIONS = dict(zip(_rest[::2], _rest[1::2], strict=True))
-PEERS = ["EntropyHub", "NeuroKit2", "antropy", "nolds"]
+PEERS = ["EntropyHub", "NeuroKit2", "antropy", "ordpy", "nolds"]
 MATCHING = "| Measure | Theirs | Ours |"
 DIFFERING = "| Theirs | Gives | Ours | Gives | Why |"
 
 
 def rows(header):
     """The rows of every peer's table with this header, each led by the peer's name."""
-    for peer in PEERS:
+    for peer in (peer for peer in PEERS if header in SECTIONS[peer]):
         table = SECTIONS[peer].split(header)[1].strip().split("\n\n")[0]
         for line in table.splitlines()[1:]:
             cells = [cell.strip(" `") for cell in line.split("|")[1:-1]]

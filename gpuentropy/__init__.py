@@ -1,5 +1,6 @@
 """Exact, fast entropy features for time series on NumPy, CuPy and JAX."""
 
+from . import coarse  # noqa: F401 (so that its kinds of scale are known by name)
 from .bulk.api import extract
 from .bulk.stream import Stream
 from .core.gradients import differentiable

@@ -15,15 +15,26 @@ from signals import noise
 
 import gpuentropy as ge
 from gpuentropy.core.arrays import on_host
+from gpuentropy.core.measure import MEASURES
 from gpuentropy.estimators import EntropyFeatures
-from gpuentropy.features import named_features
 
 X = noise(3, 2, 160)
 CALLS = {
-    **{name: each.function for name, each in named_features().items() if each.is_built_in},
+    **{
+        name: partial(lambda pair, x: pair(x, x[0]), each.function)
+        if each.takes == "pair"
+        else each.function
+        for name, each in MEASURES.items()
+        if each.is_built_in and each.takes != "image"
+    },
+    **{
+        name: partial(lambda of_image, x: of_image(x.reshape(3, 20, 16)), each.function)
+        for name, each in MEASURES.items()
+        if each.takes == "image"
+    },
+    "hierarchical": partial(ge.hierarchical, ge.rms),
     "match_counts": lambda x: ge.match_counts(x).length_m,
     "slope_counts": ge.slope_counts,
-    "cross_sample_entropy": lambda x: ge.cross_sample_entropy(x, x[0]),
     "cross_match_counts": lambda x: ge.cross_match_counts(x, X[0]).length_m,
     "coarse_grain": partial(ge.coarse_grain, scale=3),
     "sliding_windows": partial(ge.sliding_windows, window=50, hop=20),
@@ -48,7 +59,14 @@ def on_second_card(cupy):
 
 
 def test_every_public_function_is_tried():
-    not_of_arrays = {"STATISTICS", "MatchCounts", "differentiable", "use_kernels", "use_threads"}
+    not_of_arrays = {
+        "STATISTICS",
+        "MatchCounts",
+        "Stream",
+        "differentiable",
+        "use_kernels",
+        "use_threads",
+    }
     assert set(ge.__all__) - not_of_arrays <= set(CALLS)
 
 

@@ -69,6 +69,12 @@ def call_every_kernel(windows):
     ge.multiscale(ge.permutation_entropy, x, m=5, scales=2, method="refined")
     ge.dispersion_entropy(x, m=1, classes=20)
     ge.multiscale_statistics(x, scales=2)
+    ge.k2_entropy(x)
+    ge.corrected_approximate_entropy(x)
+    ge.cross_distribution_entropy(x, x[::-1])
+    ge.fuzzy_entropy(x, membership="bell")
+    ge.phase_entropy(x)
+    ge.shannon_entropy(x)
     # These fill a block's shared memory.
     ge.dispersion_entropy(windows)
     ge.cmwrsle(windows, scales=2)

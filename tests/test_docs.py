@@ -87,7 +87,9 @@ def test_links(page):
 
 
 def test_the_reference_lists_every_public_name():
-    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    reference = "".join(
+        (ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("api", "measures")
+    )
     modules = map(importlib.import_module, PUBLIC_PACKAGES)
     names = [name for module in modules for name in module.__all__]
     assert [name for name in names if f"`{name}" not in reference] == []

@@ -134,3 +134,9 @@ print(ge.multiscale_statistics([3, -3, 3, -3], scales=1)[0, 1])
     *attempts, value = run(script).split()
     assert attempts
     assert value == "3.0"
+
+
+@pytest.mark.slow
+def test_a_kind_of_scale_is_known_to_the_first_call():
+    script = "import gpuentropy as ge; ge.multiscale(ge.rms, range(99), scales=2, coarse='std')"
+    subprocess.run([sys.executable, "-c", script], check=True)

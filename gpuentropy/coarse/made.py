@@ -7,7 +7,6 @@ import numpy as np
 from ..core.arrays import Array, namespace
 from ..core.scales import Kind, Scales
 from ..core.series import Series
-from . import butterworth, kinds  # noqa: F401 (importing them names their kinds)
 from .squares import Squares
 
 DESCRIBED = ("unit", "origin", "mean", "sigma")
