@@ -30,6 +30,7 @@ from gpuentropy.benchmark.meter import Meter
 from gpuentropy.benchmark.peers import PEERS
 from gpuentropy.benchmark.suite import Lineup
 from gpuentropy.benchmark.table import aligned, duration, rounded
+from gpuentropy.encodings.arithmetic import Arithmetic
 from gpuentropy.features import check_features, named_features
 
 LENGTH, BATCH = 1500, 50
@@ -133,6 +134,11 @@ def watching_the_array_counter():
         yield spy.call_args_list
 
 
+def runs_in_loops(tally):
+    """Whether its array code leaves the heavy part to a kernel or to a library's own routine."""
+    return tally.uses_loops or isinstance(getattr(tally, "encoding", None), Arithmetic)
+
+
 def sweep(names, axes, chosen, budget):
     ways, rivals = {}, Lineup()
     for name in chosen or (INTERFACES if "interface" in axes else ["numpy"]):
@@ -162,7 +168,8 @@ def sweep(names, axes, chosen, budget):
         if case.feature.scales:  # their loops over scales take seconds, and the first is fastest
             able = [peer for peer in able if peer.name == "antropy"] or able
         peers = [meter.measure(case, peer) for peer in able]
-        yield Finding(case, change, way, ours, peers, bool(calls))
+        fell_off = any(not runs_in_loops(call.args[0]) for call in calls)
+        yield Finding(case, change, way, ours, peers, fell_off)
 
 
 def report(findings, top):

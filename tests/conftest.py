@@ -133,13 +133,13 @@ class Backend:
         if self.library == "jax" and not self.kernels:
             assert self.ran <= {"array"}  # a function that is compiled already is not traced again
         elif result.size:
-            assert self.ran == {counter or self.counter}
+            assert self.ran - {"loop"} == {counter or self.counter}
         return result
 
 
 @contextmanager
 def watch_counters():
-    """Yield a set that gains the name of each counter that counts."""
+    """Yield a set that gains the name of each counter that counts, and "loop" for a loop's."""
     ran = set()
 
     def watched(name, real):
@@ -155,7 +155,8 @@ def watch_counters():
         for library, name in [("numpy", "cpu")] + [("cupy", "cuda")] * (not NO_CUPY):
             module = importlib.import_module(f"gpuentropy.backends.{library}")
             for tally, kernel in KERNELS[library].items():
-                patch.setitem(KERNELS[library], tally, watched(name, kernel))
+                label = name if isinstance(tally, type) else "loop"
+                patch.setitem(KERNELS[library], tally, watched(label, kernel))
             if fused := module.BY_KERNELS.count_to_values:
                 counting = replace(module.BY_KERNELS, count_to_values=watched(name, fused))
                 patch.setattr(module, "BY_KERNELS", counting)

@@ -136,7 +136,7 @@ def test_a_batch_with_gaps_is_its_definition(case, backend):
             assert_allclose(found[2], measure(broken[2], nan_policy="omit"), rtol=1e-9)
     assert_allclose(found[1], oracle(x[1, :100]), rtol=1e-9)
     if backend.kernels and backend.library != "cupy":
-        assert ("cpu" in backend.ran or "cuda" in backend.ran) == (case not in HAVE_NO_KERNEL)
+        assert bool(backend.ran - {"array"}) == (case not in HAVE_NO_KERNEL)
 
 
 @every

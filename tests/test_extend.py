@@ -271,6 +271,17 @@ def scratch_registry():
     MEASURES.update(before)
 
 
+def test_your_measure_takes_the_place_of_a_feature_with_its_name(scratch_registry):
+    """Or each new measure of the library would break the programs that had one of that name."""
+
+    @ex.measure
+    def crest_factor():
+        return ex.Recipe(ex.Direct(lambda y: y.min(axis=-1)))
+
+    assert ge.extract(X[0], "crest_factor").crest_factor.item() == X[0].min()
+    assert ge.crest_factor(X[0]) > 1
+
+
 def test_an_update_never_mixes_two_versions_of_a_function(tmp_path, scratch_registry):
     def define(power):
         @ex.measure
@@ -330,13 +341,10 @@ def test_mistakes_are_named(scratch_registry):
     def too_few_cuts():
         return ex.recipe_of(own.sign_entropy)._replace(thresholds=ex.cuts_at(0))
 
-    def rcmse(): ...
-
     mistakes = [
         (lambda: flat(X), ValueError, r"Flat must give .* \(2, 1, 1\), not \(2, 1\)"),
         (lambda: ge.differentiable(flat)(X), TypeError, "no gradient"),
         (lambda: too_few_cuts(X), ValueError, r"\(rows, 2, 1\), but .* \(2, 1, 1\)"),
-        (lambda: ex.measure(rcmse), ValueError, "another name"),
         (lambda: ex.measure(lambda: 3)(X), TypeError, "must return a Recipe"),
         (lambda: ge.multiscale(doubled, X), ValueError, "rescale=True"),
         (lambda: ge.cmwrsle(X, weighted=False), TypeError, "cmwrsle.*'weighted'"),

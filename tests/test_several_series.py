@@ -76,7 +76,7 @@ def inputs_of(case, rows=2):
 def test_a_batch_with_gaps_is_its_definition(case, backend):
     """One call has a whole row, a padded one, one with a gap and one with nothing in it."""
     whole, measure = inputs_of(case, 4), measure_of(case)
-    broken, is_image = [x.copy() for x in whole], kind(case) == "image"
+    broken = [x.copy() for x in whole]
     for x in broken:
         x[3] = x[1, ..., -4:] = np.nan
     broken[0][2, ..., 5] = np.inf
@@ -89,8 +89,8 @@ def test_a_batch_with_gaps_is_its_definition(case, backend):
         assert_allclose(found[2], measure(*(x[2] for x in broken), nan_policy="omit"), rtol=1e-9)
     if not (case == "cross_spectral_entropy" and backend.library == "jax" and not backend.kernels):
         assert_allclose(found[1], defined(case, *(x[1, ..., :-4] for x in whole)), rtol=1e-9)
-    if backend.kernels and (is_image or case != "cross_spectral_entropy"):
-        assert backend.ran & {"cpu", "cuda"}
+    if backend.kernels and case != "cross_spectral_entropy":
+        assert backend.ran - {"array"}
 
 
 @every

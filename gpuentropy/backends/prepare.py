@@ -74,7 +74,7 @@ def standardised(series: Series) -> Series:
 
 
 def in_one_unit(series: Series, origin: Array | None) -> Series:
-    """Each series' channels in the unit of its largest, with the `origin` of large integers back."""
+    """Each series' channels in the unit of its largest, with large integers' `origin` back."""
     xp, own = namespace(series.samples), series.unit
     unit = own.reshape(-1, series.channels).max(axis=1).repeat(series.channels)[:, None, None]
     factor, shift = own / unit, series.origin

@@ -5,7 +5,6 @@ which every library can run in parallel and differentiate.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,6 @@ class Butterworth(Kind, name="butterworth"):
         return 3 * (self.order + 1)
 
 
-@lru_cache(maxsize=32)
 def _response(order: int, corner: float, length: int) -> tuple[int, np.ndarray]:
     """A size of FFT in which nothing wraps round, and the spectrum of the filter's response."""
     from scipy import fft, signal

@@ -45,8 +45,8 @@ def multiscale(
     y
         The other series, for a measure of two. Both are taken at the same offset.
     scales
-        A count, meaning 1 to that count, or a sequence of scales. The default is 20. For an image it
-        is 3, and a scale is the means of its squares, or with `overlap=True` of every square.
+        A count, meaning 1 to that count, or a sequence of scales. The default is 20. For an image
+        it is 3, and a scale is the means of its squares, or with `overlap=True` of every square.
     method
         "plain" uses offset 0, "composite" averages the offsets' values, and "refined" adds up
         their counts before it applies the formula. The default is "composite", but "plain" for

@@ -122,7 +122,8 @@ class Joined(Embedding):
         for name, numbers in {"m": self.m, "delay": self.delay}.items():
             if len(numbers) not in (1, channels):
                 raise ValueError(
-                    f"{name} must be one number or one for each of the {channels} channels, not {list(numbers)}"
+                    f"{name} must be one number or one for each of the {channels} channels, "
+                    f"not {list(numbers)}"
                 )
         return [numbers * (channels // len(numbers)) for numbers in (self.m, self.delay)]
 

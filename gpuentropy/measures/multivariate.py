@@ -31,8 +31,8 @@ from .permutation import permutation_entropy
 MATCHING = {
     "r": "The tolerance, by default 0.2, once each channel has a mean of 0 and a σ of 1.",
     "tolerance": "In place of r, the tolerance in the channels' own units, which they then keep.",
-    "templates": 'Whether B takes the "equal" number of vectors that can be lengthened, or the "full".',
-    "extension": 'Whether the vectors that lengthen different channels are "pooled", or "separate".',
+    "templates": 'Whether B takes only the vectors that A does, "equal", or all, "full".',
+    "extension": 'Whether vectors that lengthen different channels are "pooled" or "separate".',
 }
 MOST_SUBSETS = 2**14
 SUBSETS_AT_ONCE = 16
@@ -88,7 +88,7 @@ def multivariate_fuzzy_entropy(
     extension: str = "pooled",
     **options: Any,
 ) -> Recipe:
-    """`multivariate_sample_entropy` with graded matches, after each joined vector has lost its mean.
+    """`multivariate_sample_entropy` with graded matches, once each joined vector has lost its mean.
 
     Source: Ahmed et al. 2017.
     """
@@ -130,8 +130,8 @@ def multivariate_cosine_similarity_entropy(
     takes="channels",
     extends=Entropy,
     options={
-        "patterns": '"pooled" adds up the channels\' histograms, so K = m!. "joint" takes the order '
-        "of all their vectors joined end to end."
+        "patterns": '"pooled" adds up the channels\' histograms, so K = m!. "joint" takes the '
+        "order of all their vectors joined end to end."
     },
 )
 def multivariate_permutation_entropy(

@@ -12,7 +12,7 @@ from ..formulas.shares import Entropy
 from ..loops.triangle import triangle
 
 
-class Rows(Encoding):
+class MatrixRows(Encoding):
     least_m = 2
 
 
@@ -24,7 +24,7 @@ def svd_entropy(m: int = 3, delay: int = 1, **options: Any) -> Recipe:
 
     Source: Roberts, Penny and Rezek 1999.
     """
-    rows = Rows(m, delay)
+    rows = MatrixRows(m, delay)
     return Recipe(Value(_entropy, (rows, Entropy(**options)), least=rows.lags[-1] + 1))
 
 
@@ -34,20 +34,20 @@ def svd_fisher_information(m: int = 3, delay: int = 1) -> Recipe:
 
     Source: James and Lowe 2003.
     """
-    rows = Rows(m, delay)
+    rows = MatrixRows(m, delay)
     return Recipe(Value(_information, (rows,), least=rows.lags[-1] + 1))
 
 
-def _entropy(coarse: Coarse, rows: Rows, entropy: Entropy) -> Array:
+def _entropy(coarse: Coarse, rows: MatrixRows, entropy: Entropy) -> Array:
     return entropy.of_counts(_singular_values(coarse, rows), rows.m)
 
 
-def _information(coarse: Coarse, rows: Rows) -> Array:
+def _information(coarse: Coarse, rows: MatrixRows) -> Array:
     values = _singular_values(coarse, rows)
     terms = quotient((values[..., 1:] - values[..., :-1]) ** 2, values[..., :-1])
     return ratio(terms.sum(axis=-1, keepdims=True), values.sum(axis=-1, keepdims=True))
 
 
-def _singular_values(coarse: Coarse, rows: Rows) -> Array:
+def _singular_values(coarse: Coarse, rows: MatrixRows) -> Array:
     small = coarse.run(triangle, coarse.from_zero, rows.lags, rows.usable(coarse))
     return namespace(small).linalg.svd(small, compute_uv=False)
