@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import csv
+from scipy import signal
 
 import gpuentropy as ge
 from gpuentropy.bulk.readers import ReadOptions, open_recording
@@ -41,6 +42,20 @@ def test_a_file_to_parquet_keeps_up_with_memory(race, target, tmp_path, name, co
     ours, measure = race(from_file, in_memory)
     source.unlink()
     target(measure / ours, "of the rate in memory", at_least=0.85)
+
+
+@pytest.mark.parametrize("option", ["wide", "detrend", "resample"])
+def test_an_option_against_doing_it_by_hand(race, target, option):
+    """With a feature that costs next to nothing, on two channels."""
+    x = noise(4000).reshape(2, -1)
+    given, prepared = {
+        "wide": (True, lambda: ge.sliding_windows(x, WINDOW).swapaxes(0, 1).copy()),
+        "detrend": ("linear", lambda: signal.detrend(ge.sliding_windows(x, WINDOW))),
+        "resample": (1, lambda: ge.sliding_windows(signal.resample_poly(x, 1, 4, 1), WINDOW)),
+    }[option]
+    ours = partial(ge.extract, x, "rms", window=WINDOW, fs=4, backend="numpy", **{option: given})
+    seconds, by_hand = race(ours, lambda: ge.rms(prepared()))
+    target(seconds / by_hand, "of the time by hand", at_most=2)
 
 
 def test_many_short_files(race, target, tmp_path):

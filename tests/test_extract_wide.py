@@ -119,6 +119,26 @@ def test_unequal_rates_are_refused_by_name_until_they_are_resampled():
     assert list(ge.extract("a.h5", CROSS, window="1s", resample=100).start) == [0, 100]
 
 
+def test_channels_with_clocks_of_their_own_must_keep_time():
+    def two_clocks(second_start):
+        fast = {"t_s": 5 + np.arange(512) / 256, "x": noise(512)}
+        slow = {"u_s": second_start + np.arange(128) / 64, "y": noise(128)}
+        table = pd.concat([pd.DataFrame(fast), pd.DataFrame(slow)], axis=1)
+        return ge.extract(table, CROSS, window=30, resample=100)
+
+    assert_allclose(two_clocks(5).time, 5 + 0.3 * np.arange(6))
+    with pytest.raises(ValueError, match="'x' and 'y' differ in their clocks"):
+        two_clocks(6)
+
+
+def test_the_librarys_own_measures_with_a_list_and_scales():
+    x = noise(2, 300)
+    features = {"multivariate_fuzzy_entropy": {"m": [2, 1]}, "joint_entropy": {"scales": 2}}
+    joint = ge.multiscale(ge.joint_entropy, *x, scales=2)
+    expected = [*joint, ge.multivariate_fuzzy_entropy(x, m=[2, 1])]
+    assert_allclose(ge.extract(x, features).iloc[0, 3:].astype(float), expected, rtol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

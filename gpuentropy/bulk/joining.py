@@ -67,16 +67,22 @@ def _refuse_unlike(tracks: Sequence[Track]) -> None:
         )
     first = tracks[0]
     for track in tracks:
-        if (track.window, track.rows) != (first.window, first.rows):
+        is_as_long = (track.window, track.rows) == (first.window, first.rows)
+        if not (is_as_long and _keep_time(first, track)):
             raise ValueError(
-                f"{first.channel!r} and {track.channel!r} differ in length, so their windows "
-                "cannot share rows; choose channels that were recorded together"
+                f"{first.channel!r} and {track.channel!r} differ in "
+                f"{'their clocks' if is_as_long else 'length'}, so their windows cannot share "
+                "rows; choose channels that were recorded together"
             )
-        if track.timing != first.timing:
-            raise ValueError(
-                f"{first.channel!r} and {track.channel!r} have different clocks, so their windows "
-                "cannot share rows; choose channels that were recorded together"
-            )
+
+
+def _keep_time(first: Track, second: Track) -> bool:
+    """Whether their windows start within half a sample of each other."""
+    if first.timing == second.timing:
+        return True
+    starts = first.starts(np.arange(first.rows))
+    times, near = (first.times(starts), second.times(starts)), 0.5 / (first.fs or np.inf)
+    return first.stretches == second.stretches and np.allclose(*times, 0, near, equal_nan=True)
 
 
 def _places(

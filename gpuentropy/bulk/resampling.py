@@ -61,7 +61,8 @@ class Resampled:
                 )
             way = convert(own, rate, old.length, old.clock, splits)
             length, clock = int(way.edges[-1]), way if old.clock else None
-            new = replace(old, length=length, fs=own * way.up / way.down, clock=clock)
+            reached = float(f"{own * way.up / way.down:.12g}")  # without the division's rounding
+            new = replace(old, length=length, fs=reached, clock=clock)
             self._origins[new] = old, way
         self.channels = list(self._origins)
 
