@@ -14,6 +14,7 @@ from signals import noise, with_gaps
 
 import gpuentropy as ge
 from gpuentropy.bulk import resampling
+from gpuentropy.bulk.precedent import Precedent
 from gpuentropy.cli import main
 
 SAMPLES = {"x": lambda windows: windows}
@@ -63,6 +64,24 @@ def test_a_rate_for_each_glob():
     extract("out.csv", detrend="constant", **options)
     with pytest.raises(ValueError, match="detrend was 'constant'"):
         extract("out.csv", **options)
+
+
+def test_a_file_is_computed_again_if_its_new_name_has_another_rate():
+    options = {"fs": {"normal*": 400, "*": 100}, "resample": 100}
+    np.save("data/97.npy", noise(1024))
+    extract("out.parquet", **options)
+    Path("data/97.npy").rename("data/normal.npy")
+    assert_same(read_table(extract("out.parquet", update=True, **options)), extract(**options))
+
+
+def test_a_table_that_mixed_rates_before_the_rule_still_updates(monkeypatch):
+    save("a", 100), save("b", 400)
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match="differ in rate"):
+        patch.setattr(Precedent, "objection", lambda *_: None)
+        extract("out.parquet")
+    save("c", 400)
+    with pytest.warns(UserWarning, match="differ in rate"):
+        assert read_table(extract("out.parquet", update=True)).source.nunique() == 3
 
 
 @pytest.mark.parametrize(("up", "down"), [(1, 4), (40, 147), (3, 2), (1, 1)])

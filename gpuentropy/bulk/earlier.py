@@ -6,9 +6,9 @@ import numpy as np
 
 from .cutting import Pending
 from .names import Keys
-from .precedent import Precedent
 from .recognising import Recogniser
 from .records import Block, Record
+from .request import Request
 from .sources import Source
 from .stores import Journal
 
@@ -25,17 +25,19 @@ class EarlierValues:
         in_table: Sequence[Record],
         sources: Sequence[Source],
         keys: Keys,
-        precedent: Precedent,
+        request: Request,
     ) -> None:
         self._journal, self._in_table, self._sources = journal, in_table, sources
         table_ids = {record.id for record in in_table}
         self._records = [*in_table, *journal.records(besides=table_ids)]
         recogniser = Recogniser(keys)
         recogniser.follow_table(in_table, sources)
-        unchanged = {}
+        unchanged, precedent, windowing = {}, request.precedent, request.windowing
         for record, source in recogniser.unchanged(self._records, sources):
+            # A new name may fit another of `fs`'s globs.
+            if windowing.of_source(record.source) == windowing.of_source(source.name):
+                unchanged[source.key] = record
             record.source, record.key = source.name, source.key
-            unchanged[source.key] = record
         precedent.follow(in_table or list(unchanged.values()))
 
         self.finished: dict[str, Record] = {}

@@ -60,7 +60,7 @@ class Extraction:
             )
         with output.journal(self.request) as journal:
             in_table = output.kept_rows(journal, self.request)
-            earlier = EarlierValues(journal, in_table, sources, output.keys, self.request.precedent)
+            earlier = EarlierValues(journal, in_table, sources, output.keys, self.request)
             job = [pending.source for pending in earlier.queue] if output.update else sources
             is_fresh = not (in_table or earlier.finished or any(p.done for p in earlier.queue))
             store = DraftingStore(journal, output.table, self.request.layout, hopes=is_fresh)
