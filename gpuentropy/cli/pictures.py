@@ -1,6 +1,7 @@
 """The pictures that `gpuentropy plot` draws of a table."""
 
 import math
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -36,7 +37,7 @@ def by_scale(table: FinishedTable, color: str | None) -> Figure:
         axis, name = family.axis, family.name
         if axis != "scale" and name.endswith("band_power"):  # they differ by orders of magnitude
             axis, name, values = "band", f"{name}, dB", 10 * np.log10(values[values > 0])
-        plot.entropy_by_scale(values, labels, scales=scales, ylabel=name, ax=ax)
+        plot.entropy_by_scale(values, labels, scales=scales, ylabel=_wrapped(name), ax=ax)
         ax.set(xlabel=axis, title=sensor)
     return _with_one_legend(figure, color)
 
@@ -59,7 +60,7 @@ def over_time(table: FinishedTable, color: str | None, time: str | None) -> Figu
                     plot.features_over_time(order, part[column][order.index], names=[name], ax=ax)
         for line in ax.lines:  # a lone window makes no line
             line.set_marker("." if np.size(line.get_xdata()) < 50 else "")
-        ax.set(xlabel=axis, ylabel=family.name if shown[1:] else shown[0])
+        ax.set(xlabel=axis, ylabel=_wrapped(family.name if shown[1:] else shown[0]))
         ax.label_outer()
         if ax.get_legend():
             ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small").set_visible(
@@ -125,9 +126,16 @@ def _labels_on(ax: Axes, rows: pd.DataFrame, table: FinishedTable, color: str | 
         return None
     every = table.rows[color].drop_duplicates()
     palette = colormaps["tab10" if len(every) <= 10 else "tab20"]
+    if len(every) > MOST_IN_LEGEND:  # too many to name, so the colours show their order
+        every, palette = every.sort_values(), colormaps["viridis"].resampled(len(every))
     places = pd.Index(every).get_indexer(rows[color].drop_duplicates())
-    ax.set_prop_cycle(color=[palette(place % palette.N) for place in places])
+    ax.set_prop_cycle(color=[palette(place) for place in places])
     return rows[color].map(str)
+
+
+def _wrapped(name: str) -> str:
+    """A long name, broken after underscores so that it fits beside a panel."""
+    return re.sub(r"(.{12,24}_)(?=.{8})", "\\1\n", name)
 
 
 def _first(panels: Sequence[Panel]) -> Sequence[Panel]:
@@ -158,6 +166,8 @@ def _with_one_legend(figure: Figure, title: str | None) -> Figure:
             legend.remove()
     if 0 < len(entries) <= MOST_IN_LEGEND:
         figure.legend(entries.values(), entries, loc="outside right upper", title=title)
+    elif entries:
+        figure.suptitle(f"coloured by {title}, from purple (first) to yellow (last)")
     return figure
 
 
