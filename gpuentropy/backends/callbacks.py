@@ -1,6 +1,7 @@
 """Running the NumPy and CuPy backends inside JAX, on its own buffers and stream."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -53,32 +54,39 @@ def to_kernels(job: Job, chosen: settings.Settings, otherwise: Callable) -> Call
             call = buffer_callback(
                 partial(callback, job, chosen), result, vmap_method="expand_dims"
             )
-            return lambda xs, sizes: _varying_like((xs, sizes), call(xs, [p.given for p in sizes]))
+            return lambda xs, sizes: varying_like((xs, sizes), call(xs, [p.given for p in sizes]))
 
-        # The platform is not known while tracing. Each branch costs a trace, so offer few.
-        branches = {"cpu": through(on_cpu)}
-        if jax.default_backend() != "cpu":
-            if find_spec("cupy"):
-                branches["cuda"] = through(on_cuda)
-            if not _cupy_serves_every_device():
-                branches["default"] = otherwise
-        return jax.lax.platform_dependent(signals, sizes, **branches)
+        return by_platform(through(on_cpu), through(on_cuda), otherwise)(signals, sizes)
 
     return compute
+
+
+def by_platform(cpu: Callable, cuda: Callable, otherwise: Callable) -> Callable:
+    # The platform is not known while tracing. Each branch costs a trace, so offer few.
+    branches = {"cpu": cpu}
+    if jax.default_backend() != "cpu":
+        if find_spec("cupy"):
+            branches["cuda"] = cuda
+        if not _cupy_serves_every_device():
+            branches["default"] = otherwise
+    return partial(jax.lax.platform_dependent, **branches)
 
 
 def _cupy_serves_every_device() -> bool:
     return bool(find_spec("cupy")) and "cuda" in jax.devices()[0].client.platform_version.lower()
 
 
-def _varying_like(arguments: Any, result: Array) -> Array:
+def varying_like(arguments: Any, results: Any) -> Any:
     """Under shard_map, a callback's result must be told that it differs between shards."""
 
     def varying(x: Array) -> frozenset:
         return jax.typeof(x).manual_axis_type.varying
 
-    axes = frozenset().union(*map(varying, jax.tree.leaves(arguments))) - varying(result)
-    return jax.lax.pcast(result, tuple(axes), to="varying") if axes else result
+    def told(result: Array) -> Array:
+        axes = frozenset().union(*map(varying, jax.tree.leaves(arguments))) - varying(result)
+        return jax.lax.pcast(result, tuple(axes), to="varying") if axes else result
+
+    return jax.tree.map(told, results)
 
 
 def on_cpu(job: Job, chosen: settings.Settings, _: Any, out: Any, *buffers: Any) -> None:
@@ -94,12 +102,21 @@ def on_cuda(job: Job, chosen: settings.Settings, context: Any, out: Any, *buffer
 
     from . import cupy as backend
 
+    with on_stream(context, out), settings.applied(chosen):
+        signals, sizes = ([cp.asarray(buffer) for buffer in group] for group in buffers)
+        cp.asarray(out)[...] = backend.run(job, signals, _as_given(sizes))
+
+
+@contextmanager
+def on_stream(context: Any, out: Any) -> Iterator[None]:
+    """Has CuPy queue its work on a callback's stream."""
+    import cupy as cp
+
     # On another current device, cp.asarray would copy, and leave `out` unwritten.
     device = cp.cuda.Device(out.__dlpack_device__()[1])
     stream = SimpleNamespace(__cuda_stream__=lambda: (0, context.stream))
-    with device, cp.cuda.Stream.from_external(stream), settings.applied(chosen):
-        signals, sizes = ([cp.asarray(buffer) for buffer in group] for group in buffers)
-        cp.asarray(out)[...] = backend.run(job, signals, _as_given(sizes))
+    with device, cp.cuda.Stream.from_external(stream):
+        yield
 
 
 def _as_given(sizes: Sequence[Array]) -> list[Array]:

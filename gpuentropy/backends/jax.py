@@ -17,6 +17,7 @@ from ..core.rounding import as_floats, exact_samples, narrowed
 from ..counts.templates import Matches
 from . import callbacks
 from .callbacks import Size
+from .gradient_kernels import for_gradients
 from .pieces import batch_shape
 from .steps import BY_ARRAYS, Counting, compute
 
@@ -107,7 +108,7 @@ def _exact(job: Job, chosen: settings.Settings, signals: Any, sizes: Any) -> Arr
     @guarded.defjvp
     def _(primals: Any, tangents: Any) -> Any:
         if job.recipe.tally.smooth:
-            return jax.jvp(by_arrays, primals, tangents)
+            return jax.jvp(partial(_by_arrays, job, for_gradients(chosen)), primals, tangents)
         raise TypeError(
             "this measure counts, so its gradient is zero wherever it exists. To train on it, "
             "wrap it: gpuentropy.differentiable(measure). To report it as a metric, call "
@@ -129,7 +130,7 @@ def _relaxed(
     if job.recipe.tally.smooth:
         return _exact(job, chosen, signals, sizes)
     warm = temperature > 0
-    counting = Counting(temperature=jnp.where(warm, temperature, 1).astype(jax_dtype(*signals)))
+    counting = for_gradients(chosen, jnp.where(warm, temperature, 1).astype(jax_dtype(*signals)))
     # Every pattern now has a share, and so needs a bin.
     full = job_for(
         job.recipe._replace(tally=job.recipe.tally.at_full_width()), job.nan_policy, job.channels

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .arrays import Array, namespace
-from .relaxation import FAR, sharpness, soft_within
+from .relaxation import sharpness, soft_above, soft_within, steepness_of_match
 
 
 @dataclass(frozen=True)
@@ -16,16 +16,14 @@ class Edges:
         """distance <= tolerance, blurred by a share of the tolerance."""
         if self.temperature is None:
             return distance <= tolerance
-        return soft_within(distance, tolerance, self.temperature)
+        return soft_within(distance, *self.blur_of_match(tolerance))
 
     def above(self, value: Array, cut: Array, sigma: Array, *, or_at: bool = False) -> Array:
         """1 if value > cut and 0 if not, blurred by a share of σ."""
         if self.temperature is None:
             is_above = value >= cut if or_at else value > cut
             return namespace(is_above).where(is_above, 1, 0)
-        import jax
-
-        return jax.nn.sigmoid(jax.numpy.clip(value - cut, -FAR, FAR) * self.steepness(sigma))
+        return soft_above(value, cut, self.steepness(sigma))
 
     def level(self, position: Array, count: Array) -> Array:
         """floor(position), held in 0 to count − 1, blurred by a share of one level."""
@@ -35,6 +33,11 @@ class Edges:
         edge = xp.clip(xp.round(position), 1, count - 1)
         beyond, slope = xp.clip(position - edge, -0.5, 0.5), 0.5 / self.temperature
         return edge - 0.5 + 0.5 * xp.tanh(beyond * slope) / xp.tanh(0.5 * slope)
+
+    def blur_of_match(self, tolerance: Array) -> list[Array]:
+        """The last two arguments of `soft_within`."""
+        temperature: Array = self.temperature
+        return [steepness_of_match(tolerance, temperature), 1 / temperature]
 
     def steepness(self, sigma: Array) -> Array:
         """0 for a constant series, which has no gradient."""

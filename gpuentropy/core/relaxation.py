@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import update_wrapper
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from .arrays import Array, namespace
+from . import symbols
+from .arrays import Array, library, namespace
 
 FAR = 1e18  # in place of an infinity, whose gradient would be NaN
 
@@ -49,9 +51,23 @@ def floored(counts: Array) -> Array:
     return counts + np.finfo(counts.dtype).tiny ** 0.45
 
 
-def soft_within(distances: Array, tolerance: Array, temperature: Array) -> Array:
-    import jax
+def steepness_of_match(tolerance: Array, temperature: Array) -> Array:
+    # Capping it pair by pair would stop XLA from vectorising the gradient.
+    return namespace(tolerance).minimum(sharpness(tolerance), FAR) / temperature
 
-    # Capping the steepness pair by pair would stop XLA from vectorising the gradient.
-    steepness = jax.numpy.minimum(sharpness(tolerance), FAR) / temperature
-    return jax.nn.sigmoid(1 / temperature - distances * steepness)
+
+# The rest is plain arithmetic, for JAX's arrays and for the symbols that become kernels.
+
+
+def soft_within(distance: Array, steepness: Array, coldness: Array) -> Array:
+    """distance <= tolerance. The coldness is 1 / temperature."""
+    return _sigmoid(coldness - distance * steepness)
+
+
+def soft_above(value: Array, cut: Array, steepness: Array) -> Array:
+    """value > cut."""
+    return _sigmoid((value - namespace(steepness).clip(cut, -FAR, FAR)) * steepness)
+
+
+def _sigmoid(x: Array) -> Array:
+    return symbols.sigmoid(x) if library(x) != "jax" else import_module("jax.nn").sigmoid(x)

@@ -8,7 +8,7 @@ doing it. This module is their `xp`.
 (('v0 = a0 - b0', 'v1 = absolute(v0)', 'v2 = v1 <= c0', 'v3 = real(v2)'), ('v3',), (2.0,))
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 
@@ -24,12 +24,22 @@ class Program(NamedTuple):
 
 
 GROUPS = "abd"
+CHOICE = "{1} if {0} else {2}"
+
+
+class Step(NamedTuple):
+    """How a number was computed."""
+
+    result: "Symbol"
+    form: str
+    operands: tuple[Any, ...]
 
 
 class _Notes:
     def __init__(self) -> None:
         self.names: dict[str, str] = {}  # by expression, so that none is computed twice
         self.constants: dict[float, str] = {}
+        self.steps: dict[str, Step] = {}  # by name and in order, for derivatives
 
     def number(self, value: Any) -> str:
         if not isinstance(value, Symbol):
@@ -39,13 +49,26 @@ class _Notes:
     def note(self, expression: str, is_truth: bool = False) -> "Symbol":
         return Symbol(self, self.names.setdefault(expression, f"v{len(self.names)}"), is_truth)
 
+    def step(self, form: str, operands: tuple[Any, ...], names: Iterable[str]) -> "Symbol":
+        result = self.note(form.format(*names))
+        self.steps[result.name] = Step(result, form, operands)
+        return result
+
 
 def _operation(form: str, is_truth: bool = False) -> Any:
     def apply(*operands: Any) -> "Symbol":
         notes = next(each.notes for each in operands if isinstance(each, Symbol))
-        return notes.note(form.format(*map(notes.number, operands)), is_truth)
+        names = map(notes.number, operands)
+        if is_truth:
+            return notes.note(form.format(*names), True)
+        return notes.step(form, operands, names)
 
     return apply
+
+
+def _both_ways(form: str) -> tuple[Any, Any]:
+    apply = _operation(form)
+    return apply, lambda right, left: apply(left, right)
 
 
 class Symbol:
@@ -56,10 +79,10 @@ class Symbol:
     def __init__(self, notes: _Notes, name: str, is_truth: bool = False) -> None:
         self.notes, self.name, self.is_truth = notes, name, is_truth
 
-    __add__, __radd__ = _operation("{0} + {1}"), _operation("{1} + {0}")
-    __sub__, __rsub__ = _operation("{0} - {1}"), _operation("{1} - {0}")
-    __mul__, __rmul__ = _operation("{0} * {1}"), _operation("{1} * {0}")
-    __truediv__, __rtruediv__ = _operation("{0} / {1}"), _operation("{1} / {0}")
+    __add__, __radd__ = _both_ways("{0} + {1}")
+    __sub__, __rsub__ = _both_ways("{0} - {1}")
+    __mul__, __rmul__ = _both_ways("{0} * {1}")
+    __truediv__, __rtruediv__ = _both_ways("{0} / {1}")
     __neg__, __abs__ = _operation("-{0}"), _operation("absolute({0})")
     __lt__, __le__ = _operation("{0} < {1}", True), _operation("{0} <= {1}", True)
     __gt__, __ge__ = _operation("{0} > {1}", True), _operation("{0} >= {1}", True)
@@ -85,11 +108,14 @@ minimum, maximum, arctan2 = (
     _operation(f"{f}({{0}}, {{1}})") for f in ("minimum", "maximum", "arctan2")
 )
 sqrt, floor, exp, log = (_operation(f"{f}({{0}})") for f in ("sqrt", "floor", "exp", "log"))
+# Only the kernels for gradients have these two.
+sigmoid, stop_gradient = _operation("sigmoid({0})"), _operation("stop_gradient({0})")
 
 
 def where(condition: Symbol, yes: Any, no: Any) -> Symbol:
     notes = condition.notes
-    return notes.note(f"{notes.number(yes)} if {condition.name} else {notes.number(no)}")
+    names = (condition.name, notes.number(yes), notes.number(no))
+    return notes.step(CHOICE, (condition, yes, no), names)
 
 
 def clip(value: Symbol, low: Any, high: Any) -> Symbol:

@@ -157,8 +157,12 @@ class Similarities(Templates):
         set_checked(self, power=positive("power", self.power))
 
     def score(self, differences: list[Array], tolerance: Array, coarse: Coarse) -> Array:
-        distance = reduce(namespace(tolerance).maximum, map(magnitude, deviations(differences)))
-        return Membership("exponential", self.power, 1).at(distance * sharpness(tolerance))
+        return self.similarity(differences, sharpness(tolerance))
+
+    def similarity(self, differences: list[Array], inverse: Array) -> Array:
+        """Plain arithmetic, for kernels too. `inverse` is that of the tolerance."""
+        distance = reduce(namespace(inverse).maximum, map(magnitude, deviations(differences)))
+        return Membership("exponential", self.power, 1).at(distance * inverse)
 
 
 def _total(totals: list[Array], most: int) -> Array:

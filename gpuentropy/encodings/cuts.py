@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..core import symbols
 from ..core.arrays import Array
-from ..core.relaxation import FAR
+from ..core.relaxation import soft_above
 from ..core.series import Coarse
 from ..core.vectors import lagged
 from .encoding import Encoding, joint_histogram
@@ -42,6 +43,17 @@ class ByCuts(Encoding):
         classify = partial(_shares_of_classes, coarse.thresholds, steepness)
         return joint_histogram(self._classified(coarse.points, classify), weights)
 
+    def soft_vector(
+        self, vector: list[Array], weight: Array, steepness: Array, cuts: list[Array]
+    ) -> list[Array]:
+        """What one vector adds to each bin of `soft_histogram`, on symbols for the kernels."""
+        shares = [weight]
+        for value in self.compared(vector):
+            above = [1, *(soft_above(value, cut, steepness) for cut in cuts), 0]
+            classes = [symbols.maximum(low - high, 0) for low, high in pairwise(above)]
+            shares = [share * own for share in shares for own in classes]
+        return shares
+
     def _classified(self, points: Array, classify: Callable[[Array], Array]) -> list[Array]:
         return [classify(values) for values in self.compared(lagged(points, self.m, self.delay))]
 
@@ -74,10 +86,8 @@ class Slopes(ByCuts):
 
 def _shares_of_classes(cuts: Array, steepness: Array, values: Array) -> Array:
     """(..., class, time): the drop from each cut point's sigmoid to that of the next."""
-    import jax
     import jax.numpy as jnp
 
-    excess = values[..., None, :] - cuts[..., None]
-    above = jax.nn.sigmoid(jnp.clip(excess, -FAR, FAR) * steepness[..., None])
+    above = soft_above(values[..., None, :], cuts[..., None], steepness[..., None])
     ends = jnp.ones_like(above[..., :1, :])
     return jnp.maximum(-jnp.diff(above, axis=-2, prepend=ends, append=0 * ends), 0)

@@ -4,9 +4,12 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add, mul
 
 import numpy as np
 
+from ..core import symbols
 from ..core.arrays import Array, namespace
 from ..core.edges import Edges
 from ..core.series import Coarse
@@ -41,10 +44,27 @@ class Orders(Arithmetic):
         import jax
         import jax.numpy as jnp
 
-        vector = lagged(coarse.points, self.m, self.delay)
-        rises = jnp.stack([(sample - vector[0]) * steepness for sample in vector], axis=-2)
-        rankings = np.array(list(itertools.permutations(range(self.m))), rises.dtype)
+        rises = jnp.stack(_rises(lagged(coarse.points, self.m, self.delay), steepness), axis=-2)
+        rankings = np.array(self._rankings(), rises.dtype)
         return jax.nn.softmax(jnp.matmul(rankings, rises, precision="highest"), axis=-2)
+
+    def soft_vector(
+        self, vector: list[Array], weight: Array, steepness: Array, cuts: list[Array]
+    ) -> list[Array]:
+        """What one vector adds to each bin of `soft_histogram`, on symbols for the kernels."""
+        rises = _rises(vector, steepness)[1:]  # the first is 0
+        logits = [reduce(add, map(mul, ranks[1:], rises)) for ranks in self._rankings()]
+        top = symbols.stop_gradient(reduce(symbols.maximum, logits))
+        odds = [symbols.exp(logit - top) for logit in logits]
+        each = weight / reduce(add, odds)
+        return [own * each for own in odds]
+
+    def _rankings(self) -> list[tuple[int, ...]]:
+        return list(itertools.permutations(range(self.m)))
+
+
+def _rises(vector: list[Array], steepness: Array) -> list[Array]:
+    return [(sample - vector[0]) * steepness for sample in vector]
 
 
 @dataclass(frozen=True)

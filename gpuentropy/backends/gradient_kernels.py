@@ -1,0 +1,156 @@
+"""Relaxed counts and their first derivatives, by callbacks to the sweeps of `kernels/sweeps.py`.
+
+The thresholds and the formula stay in JAX. Array code gives the higher derivatives.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.buffer_callback import buffer_callback
+
+from ..coarse.blocks import count_by_arrays
+from ..core import settings
+from ..core.arrays import Array
+from ..core.edges import Edges
+from ..core.grid import Grid
+from ..core.relaxation import floored
+from ..core.series import Series
+from ..core.tally import Tally
+from ..kernels import sweeps
+from ..kernels.sweeps import COUNT, PULL, PUSH, Course, Sweep
+from .callbacks import by_platform, on_stream, varying_like
+from .steps import Counting
+from .transposable import differentiated_as, with_derivatives
+
+STEP_SECONDS = 3e-11  # of one line of a program on one vector or pair, roughly
+
+Inputs = list[Array]  # the samples, the thresholds, σ and the temperature
+
+
+def for_gradients(chosen: settings.Settings, temperature: Array | None = None) -> Counting:
+    """With no temperature, it is for the tallies that are smooth already."""
+    kernel = partial(_count, chosen, temperature)
+    kernels = dict.fromkeys(sweeps.ARITHMETIC if chosen.kernels else (), kernel)
+    return Counting(kernels=kernels, temperature=temperature)
+
+
+def _count(
+    chosen: settings.Settings,
+    temperature: Array | None,
+    tally: Tally,
+    series: Series,
+    grid: Grid,
+    thresholds: Array,
+) -> Array | None:
+    if not sweeps.can_sweep(tally):
+        return None
+    # The rules outlive this trace, so they must hold none of its arrays.
+    arrays = {name: None for name in Series.__slots__ if isinstance(getattr(series, name), jax.Array)}
+    counter = _Counter(chosen, tally, replace(series, **arrays), grid)  # type: ignore[arg-type]
+    warmth = jnp.ones((), thresholds.dtype) if temperature is None else temperature
+    inputs = [series.samples, thresholds, series.sigma, warmth]
+    counts = counter.function()(series.lengths, varying_like(inputs, inputs))
+    return counts if tally.smooth else floored(counts)
+
+
+@dataclass(frozen=True)
+class _Counter:
+    chosen: settings.Settings
+    tally: Tally
+    series: Series  # without its arrays
+    grid: Grid
+
+    def function(self) -> Callable[[Array, Inputs], Array]:
+        def anywhere(by_kernel: Callable, by_arrays: Callable) -> Callable:
+            cpu, cuda = (partial(by_kernel, callback) for callback in (on_cpu, on_cuda))
+            return by_platform(cpu, cuda, by_arrays)
+
+        def push(lengths: Array, inputs: Inputs, changes: Inputs) -> Array:
+            return jax.jvp(partial(self.by_arrays, lengths), [inputs], [changes])[1]
+
+        def pull(lengths: Array, inputs: Inputs, weights: Array) -> Inputs:
+            return jax.vjp(partial(self.by_arrays, lengths), inputs)[1](weights)[0]
+
+        return with_derivatives(
+            anywhere(self.count, self.by_arrays),
+            differentiated_as(push, anywhere(self.push, push)),
+            differentiated_as(pull, anywhere(self.pull, pull)),
+        )
+
+    def by_arrays(self, lengths: Array, inputs: Inputs) -> Array:
+        samples, thresholds, sigma, temperature = inputs
+        series = replace(self.series, samples=samples, lengths=lengths, sigma=sigma)
+        return count_by_arrays(self.tally, series, self.grid, thresholds, temperature, {})
+
+    def count(self, callback: Callable, lengths: Array, inputs: Inputs) -> Array:
+        return self._sweep(callback, COUNT, lengths, inputs[:1], [self._numbers(*inputs[1:])])[0]
+
+    def push(self, callback: Callable, lengths: Array, inputs: Inputs, changes: Inputs) -> Array:
+        numbers = jax.jvp(self._numbers, inputs[1:], changes[1:])
+        return self._sweep(callback, PUSH, lengths, [inputs[0], changes[0]], numbers)[0]
+
+    def pull(self, callback: Callable, lengths: Array, inputs: Inputs, weights: Array) -> Inputs:
+        numbers, back = jax.vjp(self._numbers, *inputs[1:])
+        found = self._sweep(callback, PULL, lengths, inputs[:1], [numbers, weights])
+        return [found[1], *back(found[0])]
+
+    def _numbers(self, thresholds: Array, sigma: Array, temperature: Array) -> Array:
+        """(rows, numbers, columns), like counts."""
+        sigma = sigma[:, 0] * (self.grid.column_scales * self.series.summed).astype(sigma.dtype)
+        numbers = sweeps.numbers_of(self.tally, Edges(temperature), thresholds, sigma)
+        return jnp.stack([jnp.broadcast_to(each, sigma.shape) for each in numbers], axis=1)
+
+    def _sweep(
+        self, callback: Callable, mode: int, lengths: Array, samples: Inputs, numbers: Inputs
+    ) -> list[Array]:
+        (rows, length), dtype = samples[0].shape, samples[0].dtype
+        sweep = sweeps.sweep_of(self.tally, numbers[0].shape[1], mode)
+        points = length / self.grid.column_scales
+        steps = len(sweep.program.lines) * (points**2 / 2 if sweep.is_paired else points).sum()
+        delay = sweeps.vectors_of(self.tally)[1]
+        course = Course(self.grid.levels, delay, self.series.split, steps * STEP_SECONDS)
+        shapes = [(rows, self.grid.columns, sweep.totals)] + [(rows, length)] * (mode == PULL)
+        call = buffer_callback(
+            partial(callback, sweep, course, self.chosen),
+            [jax.ShapeDtypeStruct(shape, dtype) for shape in shapes],
+            vmap_method="broadcast_all",
+        )
+        table = jnp.concatenate(numbers, axis=1).swapaxes(1, 2)
+        given = (jnp.stack(samples, axis=1), lengths.astype(np.int32), table)
+        totals, *gradients = varying_like(given, call(*given))
+        return [totals.swapaxes(1, 2), *gradients]
+
+
+def on_cpu(
+    sweep: Sweep, course: Course, chosen: settings.Settings, _: Any, outs: Any, *buffers: Any
+) -> None:
+    from ..kernels.cpu.gradients import run_sweep
+
+    with settings.applied(chosen), np.errstate(over="ignore"):
+        _fill(np, partial(run_sweep, sweep, course), outs, buffers)
+
+
+def on_cuda(
+    sweep: Sweep, course: Course, chosen: settings.Settings, context: Any, outs: Any, *buffers: Any
+) -> None:
+    import cupy as cp
+
+    from ..kernels.cuda.gradients import run_sweep
+
+    with on_stream(context, outs[0]):
+        _fill(cp, partial(run_sweep, sweep, course), outs, buffers)
+
+
+def _fill(xp: Any, run: Callable, outs: Any, buffers: Any) -> None:
+    """The axes that vmap has added in front become more rows."""
+    samples, lengths, numbers = map(xp.asarray, buffers)
+    if lengths.size:
+        samples, numbers = (x.reshape(lengths.size, *x.shape[-2:]) for x in (samples, numbers))
+        results = run(samples, lengths.ravel(), numbers)
+        for out, result in zip(map(xp.asarray, outs), results, strict=False):
+            out[...] = result.reshape(out.shape)

@@ -1,0 +1,144 @@
+"""The relaxed tallies as programs, from which each device makes its kernels for gradients.
+
+A sweep runs one program on every vector of a coarse series, or on every pair of them. A tally gives
+only the arithmetic of its counts. That is traced, and differentiated both ways, into three sweeps:
+
+| Mode | It reads | It adds up for each column | It adds to each sample |
+|---|---|---|---|
+| COUNT | samples, numbers | the counts | |
+| PUSH | those, and a change in each | the changes in the counts | |
+| PULL | those, and a weight for each count | the gradient by the numbers | the gradient by it |
+
+The numbers are what a column's vectors share, such as cut points and the sigmoids' steepness.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache, partial, reduce
+from operator import mul, sub
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.derivatives import pulled, pushed
+from ..core.edges import Edges
+from ..core.relaxation import sharpness, soft_within
+from ..core.symbols import Program, Symbol, trace, where
+from ..core.vectors import variances
+from ..counts.patterns import Patterns
+from ..counts.templates import CrossMatches, Matches, Similarities, WeightedMatches
+from ..encodings.cuts import Amplitudes, Slopes
+from ..encodings.orders import Orders
+
+COUNT, PUSH, PULL = range(3)
+MOST_BINS = 256  # beyond this a program is slow to compile, and array code's matrix product is fast
+
+Symbols = list[Symbol]
+
+
+class Sweep(NamedTuple):
+    """A program's inputs a and b are a vector's and its partner's. Each has the samples, for PUSH
+    their changes, and last a 1 if the vector is usable. Its inputs d are the numbers, and then
+    their changes or the counts' weights.
+
+    Its results are the totals, and then for PULL the gradients by a's samples and by b's.
+    """
+
+    program: Program
+    mode: int
+    places: int  # the samples in a vector
+    is_paired: bool  # if not, there are no inputs b
+    numbers: int  # how many inputs d it has
+    totals: int
+
+    @property
+    def reads(self) -> int:
+        """How many inputs a it has."""
+        return self.places * (2 if self.mode == PUSH else 1) + 1
+
+
+class Course(NamedTuple):
+    """Where a sweep's vectors lie."""
+
+    levels: np.ndarray
+    delay: int
+    split: int  # unless it is 0, a pair has one vector on each side of this point
+    seconds: float  # a guess at what one row costs one CPU core
+
+
+def _matches(tally: Matches, usable: Any, own: Symbols, other: Symbols, blur: Symbols) -> Symbols:
+    *close, last = (soft_within(abs(difference), *blur) for difference in map(sub, own, other))
+    shorter = where(usable, reduce(mul, close), 0)
+    return [shorter, shorter * last]
+
+
+def _weighted_matches(
+    tally: Matches, usable: Any, own: Symbols, other: Symbols, blur: Symbols
+) -> Symbols:
+    weight = (variances(own) + variances(other)) / 2
+    return [weight * match for match in _matches(tally, usable, own, other, blur)]
+
+
+def _similarities(
+    tally: Similarities, usable: Any, own: Symbols, other: Symbols, numbers: Symbols
+) -> Symbols:
+    longer = list(map(sub, own, other))
+    return [where(usable, tally.similarity(each, *numbers), 0) for each in (longer[:-1], longer)]
+
+
+def _patterns(tally: Any, usable: Any, own: Symbols, other: Symbols, numbers: Symbols) -> Symbols:
+    weight = where(usable, variances(own) if tally.weighted else 1, 0)
+    return tally.encoding.soft_vector(own, weight, numbers[0], numbers[1:])
+
+
+ARITHMETIC: dict[type, Callable[..., Symbols]] = {
+    Matches: _matches,
+    CrossMatches: _matches,
+    WeightedMatches: _weighted_matches,
+    Similarities: _similarities,
+    Patterns: _patterns,
+}
+
+
+def can_sweep(tally: Any) -> bool:
+    """Of a tally in ARITHMETIC. A subclass of an encoding may find other patterns."""
+    if type(tally) is not Patterns:
+        return True
+    is_known = type(tally.encoding) in (Amplitudes, Slopes, Orders)
+    return is_known and not callable(tally.weighted) and 1 < tally.width <= MOST_BINS
+
+
+def numbers_of(tally: Any, edges: Edges, thresholds: Array, sigma: Array) -> list[Array]:
+    """What its arithmetic takes. The thresholds are (rows, thresholds, columns)."""
+    if type(tally) is Patterns:
+        cuts = [thresholds[:, k] for k in range(thresholds.shape[1])]
+        return [edges.steepness(sigma), *cuts]
+    tolerance = thresholds[:, 0]
+    return [sharpness(tolerance)] if tally.smooth else edges.blur_of_match(tolerance)
+
+
+def vectors_of(tally: Any) -> tuple[int, int]:
+    """The samples in each, and their delay."""
+    if type(tally) is Patterns:
+        return tally.encoding.m, tally.encoding.delay
+    return tally.m + 1, tally.delay
+
+
+@lru_cache(maxsize=128)
+def sweep_of(tally: Any, numbers: int, mode: int) -> Sweep:
+    places, is_paired = vectors_of(tally)[0], type(tally) is not Patterns
+    more, totals = [(0, tally.width), (numbers, tally.width), (tally.width, numbers)][mode]
+    sweep = Sweep(Program((), (), ()), mode, places, is_paired, numbers + more, totals)
+    sizes = (sweep.reads, sweep.reads * is_paired, sweep.numbers)
+    return sweep._replace(program=trace(partial(_results, tally, mode, places, numbers), *sizes))
+
+
+def _results(
+    tally: Any, mode: int, places: int, count: int, a: Symbols, b: Symbols, d: Symbols
+) -> Symbols:
+    own, other, numbers = a[:places], b[:places], d[:count]
+    usable = (a[-1] > 0) & (b[-1] > 0) if b else a[-1] > 0
+    counts = ARITHMETIC[type(tally)](tally, usable, own, other, numbers)
+    if mode == PUSH:
+        return pushed(counts, numbers + own + other, d[count:] + a[places:-1] + b[places:-1])
+    return pulled(counts, numbers + own + other, d[count:]) if mode == PULL else counts
