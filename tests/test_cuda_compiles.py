@@ -11,6 +11,12 @@ import pytest
 from signals import noise
 
 import gpuentropy as ge
+from gpuentropy.core.arrays import namespace
+from gpuentropy.core.grid import Grid
+from gpuentropy.counts.patterns import Patterns
+from gpuentropy.counts.templates import Matches, Similarities
+from gpuentropy.encodings.orders import Orders
+from gpuentropy.kernels import sweeps
 
 WINDOWS_LETTERS = {"int32": "l", "uint32": "L", "int64": "q", "uint64": "Q"}
 
@@ -72,6 +78,22 @@ def call_every_kernel(windows):
     # These fill a block's shared memory.
     ge.dispersion_entropy(windows)
     ge.cmwrsle(windows, scales=2)
+    call_the_sweeps(x)
+
+
+def call_the_sweeps(x):
+    """JAX would call them. Between them, these have every function of a program."""
+    from gpuentropy.kernels.cuda.gradients import run_sweep
+
+    xp, course = namespace(x), sweeps.Course(Grid(), delay=1, split=0, seconds=0)
+    for tally, numbers, mode in [
+        (Matches(1, 1), 2, sweeps.PULL),
+        (Similarities(1, 1, 1.5), 1, sweeps.COUNT),
+        (Patterns(Orders(2, 1)), 1, sweeps.PUSH),
+    ]:
+        sweep = sweeps.sweep_of(tally, numbers, mode)
+        samples, table = xp.stack([x] * sweep.kinds, 1), xp.ones((2, 1, sweep.numbers), x.dtype)
+        run_sweep(sweep, course, samples, xp.full(2, x.shape[1], np.int32), table)
 
 
 def joined(results):

@@ -3,8 +3,8 @@
 The thresholds and the formula stay in JAX. Array code gives the higher derivatives.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from jax.experimental.buffer_callback import buffer_callback
 
 from ..coarse.blocks import count_by_arrays
 from ..core import settings
-from ..core.arrays import Array
+from ..core.arrays import Array, is_traced
 from ..core.edges import Edges
 from ..core.grid import Grid
 from ..core.relaxation import floored
@@ -25,11 +25,9 @@ from ..kernels import sweeps
 from ..kernels.sweeps import COUNT, PULL, PUSH, Course, Sweep
 from .callbacks import by_platform, on_stream, varying_like
 from .steps import Counting
-from .transposable import differentiated_as, with_derivatives
+from .transposable import Function, halves, pull_of, push_of, with_rules
 
 STEP_SECONDS = 3e-11  # of one line of a program on one vector or pair, roughly
-
-Inputs = list[Array]  # the samples, the thresholds, σ and the temperature
 
 
 def for_gradients(chosen: settings.Settings, temperature: Array | None = None) -> Counting:
@@ -50,54 +48,53 @@ def _count(
     if not sweeps.can_sweep(tally):
         return None
     # The rules outlive this trace, so they must hold none of its arrays.
-    arrays = {name: None for name in Series.__slots__ if isinstance(getattr(series, name), jax.Array)}
-    counter = _Counter(chosen, tally, replace(series, **arrays), grid)  # type: ignore[arg-type]
+    arrays = (each.name for each in fields(series) if is_traced(getattr(series, each.name)))
+    counter = _Counter(chosen, tally, replace(series, **dict.fromkeys(arrays)), grid)
     warmth = jnp.ones((), thresholds.dtype) if temperature is None else temperature
-    inputs = [series.samples, thresholds, series.sigma, warmth]
-    counts = counter.function()(series.lengths, varying_like(inputs, inputs))
+    inputs = (series.lengths, series.samples, thresholds, series.sigma, warmth)
+    (counts,) = counter.function()(*varying_like(inputs, inputs))
     return counts if tally.smooth else floored(counts)
 
 
 @dataclass(frozen=True)
 class _Counter:
+    """Its functions take the lengths, and then the samples, thresholds, σ and temperature."""
+
     chosen: settings.Settings
     tally: Tally
     series: Series  # without its arrays
     grid: Grid
 
-    def function(self) -> Callable[[Array, Inputs], Array]:
-        def anywhere(by_kernel: Callable, by_arrays: Callable) -> Callable:
-            cpu, cuda = (partial(by_kernel, callback) for callback in (on_cpu, on_cuda))
-            return by_platform(cpu, cuda, by_arrays)
+    def function(self) -> Function:
+        def anywhere(by_kernel: Callable, by_arrays: Function) -> Function:
+            return by_platform(partial(by_kernel, on_cpu), partial(by_kernel, on_cuda), by_arrays)
 
-        def push(lengths: Array, inputs: Inputs, changes: Inputs) -> Array:
-            return jax.jvp(partial(self.by_arrays, lengths), [inputs], [changes])[1]
+        push_by_arrays, pull_by_arrays = push_of(self.by_arrays), pull_of(self.by_arrays, inputs=4)
+        pull = with_rules(anywhere(self.pull, pull_by_arrays), push_of(pull_by_arrays))
+        push = with_rules(anywhere(self.push, push_by_arrays), push_of(push_by_arrays), pull)
+        return with_rules(anywhere(self.count, self.by_arrays), push)
 
-        def pull(lengths: Array, inputs: Inputs, weights: Array) -> Inputs:
-            return jax.vjp(partial(self.by_arrays, lengths), inputs)[1](weights)[0]
-
-        return with_derivatives(
-            anywhere(self.count, self.by_arrays),
-            differentiated_as(push, anywhere(self.push, push)),
-            differentiated_as(pull, anywhere(self.pull, pull)),
-        )
-
-    def by_arrays(self, lengths: Array, inputs: Inputs) -> Array:
-        samples, thresholds, sigma, temperature = inputs
+    def by_arrays(
+        self, lengths: Array, samples: Array, thresholds: Array, sigma: Array, temperature: Array
+    ) -> list[Array]:
         series = replace(self.series, samples=samples, lengths=lengths, sigma=sigma)
-        return count_by_arrays(self.tally, series, self.grid, thresholds, temperature, {})
+        return [count_by_arrays(self.tally, series, self.grid, thresholds, temperature, {})]
 
-    def count(self, callback: Callable, lengths: Array, inputs: Inputs) -> Array:
-        return self._sweep(callback, COUNT, lengths, inputs[:1], [self._numbers(*inputs[1:])])[0]
+    def count(
+        self, callback: Callable, lengths: Array, samples: Array, *rest: Array
+    ) -> list[Array]:
+        return self._sweep(callback, COUNT, lengths, [samples], [self._numbers(*rest)])
 
-    def push(self, callback: Callable, lengths: Array, inputs: Inputs, changes: Inputs) -> Array:
-        numbers = jax.jvp(self._numbers, inputs[1:], changes[1:])
-        return self._sweep(callback, PUSH, lengths, [inputs[0], changes[0]], numbers)[0]
+    def push(self, callback: Callable, lengths: Array, *arrays: Array) -> list[Array]:
+        (samples, *rest), (changes, *other_changes) = halves(arrays)
+        numbers = jax.jvp(self._numbers, rest, other_changes)
+        return self._sweep(callback, PUSH, lengths, [samples, changes], numbers)
 
-    def pull(self, callback: Callable, lengths: Array, inputs: Inputs, weights: Array) -> Inputs:
-        numbers, back = jax.vjp(self._numbers, *inputs[1:])
-        found = self._sweep(callback, PULL, lengths, inputs[:1], [numbers, weights])
-        return [found[1], *back(found[0])]
+    def pull(self, callback: Callable, lengths: Array, *arrays: Array) -> list[Array]:
+        samples, *rest, weights = arrays
+        numbers, back = jax.vjp(self._numbers, *rest)
+        by_numbers, by_samples = self._sweep(callback, PULL, lengths, [samples], [numbers, weights])
+        return [by_samples, *back(by_numbers)]
 
     def _numbers(self, thresholds: Array, sigma: Array, temperature: Array) -> Array:
         """(rows, numbers, columns), like counts."""
@@ -106,14 +103,19 @@ class _Counter:
         return jnp.stack([jnp.broadcast_to(each, sigma.shape) for each in numbers], axis=1)
 
     def _sweep(
-        self, callback: Callable, mode: int, lengths: Array, samples: Inputs, numbers: Inputs
+        self,
+        callback: Callable,
+        mode: int,
+        lengths: Array,
+        samples: Sequence[Array],
+        numbers: Sequence[Array],
     ) -> list[Array]:
         (rows, length), dtype = samples[0].shape, samples[0].dtype
         sweep = sweeps.sweep_of(self.tally, numbers[0].shape[1], mode)
         points = length / self.grid.column_scales
         steps = len(sweep.program.lines) * (points**2 / 2 if sweep.is_paired else points).sum()
         delay = sweeps.vectors_of(self.tally)[1]
-        course = Course(self.grid.levels, delay, self.series.split, steps * STEP_SECONDS)
+        course = Course(self.grid, delay, self.series.split, steps * STEP_SECONDS)
         shapes = [(rows, self.grid.columns, sweep.totals)] + [(rows, length)] * (mode == PULL)
         call = buffer_callback(
             partial(callback, sweep, course, self.chosen),

@@ -1,10 +1,12 @@
-"""Giving JAX a function's two derivatives, forward and reverse, as functions of their own.
+"""Giving JAX a function's derivatives, forward and reverse, as functions of their own.
 
-`custom_vjp` would lose forward mode. `custom_jvp` keeps both only if JAX can transpose its rule,
-which it cannot do to a callback. So the rule is one primitive, which is told its own transpose.
+`custom_vjp` would lose forward mode. `custom_jvp` keeps both modes only if JAX can transpose its
+rule, which it cannot do to a callback, and `scan` forgets that rule after one derivative. So these
+functions are calls of a primitive, which is told its rules.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jax
@@ -13,67 +15,74 @@ from jax.interpreters import ad, batching, mlir
 
 from ..core.arrays import Array
 
-Arrays = Sequence[Array]
+# It takes an array that has no derivative, and then those that have.
+Function = Callable[..., Sequence[Array]]
 
 
-def with_derivatives(value: Callable, push: Callable, pull: Callable) -> Callable:
-    """value(fixed, inputs) gives one array, and `fixed` is an array that has no derivative.
+def with_rules(function: Function, push: Function, pull: Function | None = None) -> Function:
+    """The function, whose derivative is push(fixed, *inputs, *changes).
 
-    push(fixed, inputs, changes) is the change in that array, and pull(fixed, inputs, weights) lists
-    the gradients of its weighted sum. Each may have derivatives in turn.
+    One that is itself such a derivative is linear in the changes, and so may have the transpose
+    pull(fixed, *inputs, *weights).
     """
-    function = jax.custom_jvp(value)
-
-    @function.defjvp
-    def _(primals: Any, tangents: Any) -> tuple[Array, Array]:
-        (fixed, inputs), result = primals, function(*primals)
-        return result, _change.bind(result, fixed, *inputs, *tangents[1], push=push, pull=pull)
-
-    return function
+    return partial(_call.bind, function=function, push=push, pull=pull)
 
 
-def differentiated_as(twin: Callable, function: Callable) -> Callable:
-    """The function, with the derivatives of a twin that gives the same results."""
-    wrapped = jax.custom_jvp(function)
-    wrapped.defjvp(lambda primals, tangents: jax.jvp(twin, primals, tangents))
-    return wrapped
+def push_of(function: Function) -> Function:
+    """JAX's own."""
+
+    def push(fixed: Array, *arrays: Array) -> Sequence[Array]:
+        return jax.jvp(partial(function, fixed), *halves(arrays))[1]
+
+    return push
 
 
-def _halves(arrays: Arrays) -> tuple[list[Array], list[Array]]:
-    return list(arrays[: len(arrays) // 2]), list(arrays[len(arrays) // 2 :])
+def pull_of(function: Function, inputs: int) -> Function:
+    """JAX's own, for a function of so many inputs."""
+
+    def pull(fixed: Array, *arrays: Array) -> Sequence[Array]:
+        return list(jax.vjp(partial(function, fixed), *arrays[:inputs])[1](list(arrays[inputs:])))
+
+    return pull
 
 
-def _pushed(like: Array, fixed: Array, *arrays: Array, push: Callable, pull: Callable) -> Array:
-    return push(fixed, *_halves(arrays))
+def halves(arrays: Sequence[Array]) -> tuple[Sequence[Array], Sequence[Array]]:
+    return arrays[: len(arrays) // 2], arrays[len(arrays) // 2 :]
 
 
-def _transposed(
-    weights: Array, like: Array, fixed: Array, *arrays: Any, push: Callable, pull: Callable
-) -> list[Array | None]:
-    inputs, changes = _halves(arrays)
-    gradients = zip(changes, pull(fixed, inputs, ad.instantiate_zeros(weights)), strict=True)
+def _results(*arrays: Array, function: Function, **_: Any) -> Sequence[Array]:
+    return function(*arrays)
+
+
+def _types(*types: Any, function: Function, **_: Any) -> Sequence[Any]:
+    return jax.make_jaxpr(function)(*types).out_avals
+
+
+def _differentiated(arrays: Sequence[Array], tangents: Sequence[Any], **rules: Any) -> tuple:
+    changes = map(ad.instantiate_zeros, tangents[1:])
+    return _call.bind(*arrays, **rules), rules["push"](*arrays, *changes)
+
+
+def _transposed(weights: Any, fixed: Array, *arrays: Any, pull: Function, **_: Any) -> list:
+    inputs, changes = halves(arrays)
+    gradients = zip(changes, pull(fixed, *inputs, *map(ad.instantiate_zeros, weights)), strict=True)
     wanted = [gradient if ad.is_undefined_primal(own) else None for own, gradient in gradients]
-    return [None] * (2 + len(inputs)) + wanted
+    return [None] * (1 + len(inputs)) + wanted
 
 
-def _differentiated(primals: Arrays, tangents: Arrays, **rules: Callable) -> tuple[Array, Array]:
-    tangents = tuple(map(ad.instantiate_zeros, tangents))
-    _, change = jax.jvp(lambda *arrays: _pushed(*arrays, **rules), tuple(primals), tangents)
-    return _change.bind(*primals, **rules), change
-
-
-def _batched(arrays: Arrays, axes: Sequence[int | None], **rules: Callable) -> tuple[Array, int]:
+def _batched(arrays: Sequence[Array], axes: Sequence[int | None], **rules: Any) -> tuple:
     both = list(zip(arrays, axes, strict=True))
     size = next(x.shape[axis] for x, axis in both if axis is not None)
     leading = [batching.bdim_at_front(x, axis, size) for x, axis in both]
-    return _change.bind(*leading, **{name: jax.vmap(rule) for name, rule in rules.items()}), 0
+    results = _call.bind(*leading, **{name: f and jax.vmap(f) for name, f in rules.items()})
+    return results, [0] * len(results)
 
 
-# Its operands are an array like its result, then the fixed array, the inputs and their changes.
-_change = Primitive("gpuentropy_change")
-_change.def_impl(_pushed)
-_change.def_abstract_eval(lambda like, *_, **rules: like)
-mlir.register_lowering(_change, mlir.lower_fun(_pushed, multiple_results=False))
-ad.primitive_jvps[_change] = _differentiated
-ad.primitive_transposes[_change] = _transposed
-batching.primitive_batchers[_change] = _batched
+_call = Primitive("gpuentropy")
+_call.multiple_results = True
+_call.def_impl(_results)
+_call.def_abstract_eval(_types)
+mlir.register_lowering(_call, mlir.lower_fun(_results))
+ad.primitive_jvps[_call] = _differentiated
+ad.primitive_transposes[_call] = _transposed
+batching.primitive_batchers[_call] = _batched

@@ -14,14 +14,13 @@ The numbers are what a column's vectors share, such as cut points and the sigmoi
 
 from collections.abc import Callable
 from functools import lru_cache, partial, reduce
-from operator import mul, sub
+from operator import add, and_, mul, sub
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ..core.arrays import Array
 from ..core.derivatives import pulled, pushed
 from ..core.edges import Edges
+from ..core.grid import Grid
 from ..core.relaxation import sharpness, soft_within
 from ..core.symbols import Program, Symbol, trace, where
 from ..core.vectors import variances
@@ -31,36 +30,47 @@ from ..encodings.cuts import Amplitudes, Slopes
 from ..encodings.orders import Orders
 
 COUNT, PUSH, PULL = range(3)
+# Successive pairs on a diagonal have all but one difference in common. Tracing several as one
+# program has each difference tested once, since a trace never repeats a line.
+CHAIN = 8
 MOST_BINS = 256  # beyond this a program is slow to compile, and array code's matrix product is fast
 
 Symbols = list[Symbol]
 
 
 class Sweep(NamedTuple):
-    """A program's inputs a and b are a vector's and its partner's. Each has the samples, for PUSH
-    their changes, and last a 1 if the vector is usable. Its inputs d are the numbers, and then
-    their changes or the counts' weights.
+    """A program takes a chain of vectors, each a delay after the last, and a chain of partners.
+
+    Its inputs a are the chain's samples, for PUSH their changes, and for each vector a 1 if it is
+    usable. Its inputs b are the same for the partners, and last a 1 if the chains are to meet. Its
+    inputs d are the numbers, and then their changes or the counts' weights.
 
     Its results are the totals, and then for PULL the gradients by a's samples and by b's.
     """
 
     program: Program
     mode: int
-    places: int  # the samples in a vector
+    size: int  # the samples in a vector
+    chain: int  # the vectors in a chain
     is_paired: bool  # if not, there are no inputs b
     numbers: int  # how many inputs d it has
     totals: int
 
     @property
-    def reads(self) -> int:
-        """How many inputs a it has."""
-        return self.places * (2 if self.mode == PUSH else 1) + 1
+    def places(self) -> int:
+        """The samples in a chain."""
+        return self.size + self.chain - 1
+
+    @property
+    def kinds(self) -> int:
+        """The samples alone, or their changes too."""
+        return 2 if self.mode == PUSH else 1
 
 
 class Course(NamedTuple):
     """Where a sweep's vectors lie."""
 
-    levels: np.ndarray
+    grid: Grid
     delay: int
     split: int  # unless it is 0, a pair has one vector on each side of this point
     seconds: float  # a guess at what one row costs one CPU core
@@ -126,19 +136,27 @@ def vectors_of(tally: Any) -> tuple[int, int]:
 
 @lru_cache(maxsize=128)
 def sweep_of(tally: Any, numbers: int, mode: int) -> Sweep:
-    places, is_paired = vectors_of(tally)[0], type(tally) is not Patterns
     more, totals = [(0, tally.width), (numbers, tally.width), (tally.width, numbers)][mode]
-    sweep = Sweep(Program((), (), ()), mode, places, is_paired, numbers + more, totals)
-    sizes = (sweep.reads, sweep.reads * is_paired, sweep.numbers)
-    return sweep._replace(program=trace(partial(_results, tally, mode, places, numbers), *sizes))
+    size, is_paired = vectors_of(tally)[0], type(tally) is not Patterns
+    chain = CHAIN if is_paired else 1
+    sweep = Sweep(Program((), (), ()), mode, size, chain, is_paired, numbers + more, totals)
+    reads = sweep.kinds * sweep.places + chain
+    sizes = (reads, (reads + 1) * is_paired, sweep.numbers)
+    return sweep._replace(program=trace(partial(_results, tally, sweep, numbers), *sizes))
 
 
-def _results(
-    tally: Any, mode: int, places: int, count: int, a: Symbols, b: Symbols, d: Symbols
-) -> Symbols:
+def _results(tally: Any, sweep: Sweep, count: int, a: Symbols, b: Symbols, d: Symbols) -> Symbols:
+    places, flags = sweep.places, sweep.kinds * sweep.places
     own, other, numbers = a[:places], b[:places], d[:count]
-    usable = (a[-1] > 0) & (b[-1] > 0) if b else a[-1] > 0
-    counts = ARITHMETIC[type(tally)](tally, usable, own, other, numbers)
-    if mode == PUSH:
-        return pushed(counts, numbers + own + other, d[count:] + a[places:-1] + b[places:-1])
-    return pulled(counts, numbers + own + other, d[count:]) if mode == PULL else counts
+
+    def link(k: int) -> Symbols:
+        usable = reduce(and_, (side[flags + k] > 0 for side in (a, b) if side))
+        vectors = (side[k : k + sweep.size] for side in (own, other))
+        return ARITHMETIC[type(tally)](tally, usable, *vectors, numbers)
+
+    counts = [reduce(add, each) for each in zip(*map(link, range(sweep.chain)), strict=True)]
+    counts = [where(b[-1] > 0, each, 0) for each in counts] if b else counts
+    inputs = numbers + own + other
+    if sweep.mode == PUSH:
+        return pushed(counts, inputs, d[count:] + a[places:flags] + b[places:flags])
+    return pulled(counts, inputs, d[count:]) if sweep.mode == PULL else counts

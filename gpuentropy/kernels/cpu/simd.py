@@ -52,14 +52,14 @@ def _reduction(name: str, width: ir.IntType) -> Any:
     return _operation(emit, types.int64)
 
 
-def _splat(builder: ir.IRBuilder, scalar: ir.Value, like: ir.Value) -> ir.Value:
+def splat(builder: ir.IRBuilder, scalar: ir.Value, like: ir.Value) -> ir.Value:
     empty, lane_zero = like.type(None), ir.VectorType(INT32, like.type.count)(None)
     return builder.shuffle_vector(builder.insert_element(empty, scalar, INT64(0)), empty, lane_zero)
 
 
 def _count_within(builder: ir.IRBuilder, values: Any, value: Any, reach: Any) -> ir.Value:
-    distances = builder.fsub(values, _splat(builder, value, values))
-    near = builder.fcmp_ordered("<=", distances, _splat(builder, reach, values))
+    distances = builder.fsub(values, splat(builder, value, values))
+    near = builder.fcmp_ordered("<=", distances, splat(builder, reach, values))
     return builder.ctpop(builder.zext(builder.bitcast(near, ir.IntType(values.type.count)), INT64))
 
 
@@ -90,6 +90,19 @@ def _multiply_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) 
     signature = ir.FunctionType(a.type, [a.type] * 3)
     function = get_or_insert_function(builder.module, signature, "llvm.fmuladd.f64")
     return builder.call(function, [a, b, c])
+
+
+def _sum_lanes(_: Any, vector: Any) -> Any:
+    """Of floats, by adding the halves until one lane is left."""
+
+    def code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        (total,) = arguments
+        while half := total.type.count // 2:
+            picks = (ir.VectorType(INT32, half)(list(range(k, k + half))) for k in (0, half))
+            total = builder.fadd(*(builder.shuffle_vector(total, total, pick) for pick in picks))
+        return builder.extract_element(total, INT32(0))
+
+    return vector.dtype(vector), code
 
 
 def _address(context: Any, builder: ir.IRBuilder, array: Any, arguments: Any) -> ir.Value:
@@ -131,10 +144,11 @@ equal = _operation(lambda builder, u, v: builder.sext(builder.icmp_signed("==", 
 lower, higher = _extreme("<"), _extreme(">")
 shift_in = _operation(_shift_in)  # u >> 1, with the mask v as its top bit
 add_ones = _operation(lambda builder, u, v: builder.add(u, _call(builder, "ctpop", v.type, v)))
-filled = _operation(lambda builder, u, v: _splat(builder, v, u))  # like u, with v in every lane
+filled = _operation(lambda builder, u, v: splat(builder, v, u))  # like u, with v in every lane
 
 # Across lanes
 sum_narrow, sum_wide = _reduction("add", INT32), _reduction("add", INT64)
+sum_lanes: Any = intrinsic(_sum_lanes)
 largest = _reduction("smax", ir.IntType(16))
 lane = _operation(lambda builder, u, v: builder.extract_element(u, v), types.float64)
 lanes_set = _operation(_lanes_set, types.int64)  # a mask as the bits of an integer

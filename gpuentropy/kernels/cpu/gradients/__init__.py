@@ -27,13 +27,13 @@ def run_sweep(
     runs = min(math.ceil(rows * course.seconds / TASK_SECONDS / parts), rows, 4 * free_threads())
     totals = np.zeros((parts, rows, numbers.shape[1], sweep.totals))
     gradients = np.zeros((parts, rows, length * (sweep.mode == PULL)))
-    shape = (sweep.places, course.delay, course.split, int(sweep.is_paired))
+    shape = (sweep.size, sweep.chain, course.delay, course.split, int(sweep.is_paired))
     inner = (compiled(sweep, samples.dtype).address, lanes_of(samples.dtype))
 
     def run(task: int) -> None:
         which, part = divmod(task, parts)
         own = slice(rows * which // runs, rows * (which + 1) // runs)
-        inputs = (samples[own], lengths[own], numbers[own], course.levels)
+        inputs = (samples[own], lengths[own], numbers[own], course.grid.levels)
         sweep_columns(*inputs, shape, inner, (part, parts), totals[part, own], gradients[part, own])
 
     for_each(run, range(runs * parts))

@@ -1,19 +1,23 @@
-"""The outer loops of a sweep, which are the same for every program."""
+"""The outer loops of a sweep, which are the same for every program.
+
+A coarse series is laid out so that a vector's samples are neighbours, whatever the delay. With a
+delay of 2, points 0 to 7 become `_ _ 0 2 4 6 _ 1 3 5 7 _ _`, where _ is a gap. The gaps at the ends
+give room to the chains and lanes that overhang.
+"""
 
 import numpy as np
 
-from ..coarse import blocks_in_use, signed, take_offset, unsigned, widen
-from ..compiler import allocating, helper, kernel, reordering
+from ..coarse import blocks_in_use, signed, unsigned, widen
+from ..compiler import allocating, helper, kernel
 from ..loops.arithmetic import run_loop
+from ..simd import load, sum_lanes
 from .lanes import VECTOR_BYTES
-from .meeting import ADDRESSES, FIRST, OWN_STOP, STOP, TOTALS
+from .meeting import FIRST, PARTNER_PULLS, POINTS, PULLS, STOP, TABLE_SIZE, TOTALS, USABLE
 
 # Partners are met a run at a time, to stay in the nearest cache. After a tile of vectors has met a
 # run, its totals move on to float64, before float32 could lose what is added to them.
-RUN = 256
+RUN_CHAINS = 32
 TILE = 1024
-
-POINTS, USABLE, PULLS = 0, 2, 3  # the rows of the work; after the points come their changes
 
 
 @allocating
@@ -23,48 +27,48 @@ def _aligned_zeros(size: int, like: np.ndarray) -> np.ndarray:
     return room[skip : skip + size]
 
 
-@allocating
-def _table(work: np.ndarray, by_lane: np.ndarray, kinds: int, shape: tuple, lanes: int) -> np.ndarray:
-    places, delay, _, _ = shape
-    table = np.zeros(ADDRESSES + (kinds + 2) * places + 1, np.int64)
-    usable, step = ADDRESSES + kinds * places, delay * work.itemsize
-    table[usable] = work[USABLE].ctypes.data
-    for k in range(places):
-        for kind in range(kinds):
-            table[ADDRESSES + kind * places + k] = signed(work[POINTS + kind].ctypes.data) + k * step
-        table[usable + 1 + k] = signed(work[PULLS].ctypes.data) + k * step
-        table[usable + 1 + places + k] = signed(by_lane.ctypes.data) + k * step * lanes
-    return table
+@helper
+def _lay_out(
+    order: np.ndarray, at: int, first: int, stop: int, scale: int, delay: int, gap: int, room: int
+) -> int:
+    """Lists range(first, stop, scale) from order[at], then `room` gaps, and returns their end."""
+    for start in range(first, min(first + delay * scale, stop), scale):
+        count = (stop - start - 1) // (delay * scale) + 1
+        for j in range(count):
+            order[unsigned(at + j)] = start + j * delay * scale
+        order[at + count] = gap
+        at += count + 1
+    for j in range(room):
+        order[unsigned(at + j)] = gap
+    return at + room
 
 
 @helper
-def _mark_usable(work: np.ndarray, n: int, shape: tuple, lanes: int) -> int:
-    """Finds the vectors that touch no gap, fills the gaps, and returns the number of vectors."""
-    (places, delay, split, _), points, usable = shape, work[POINTS], work[USABLE]
-    span = (places - 1) * delay
-    count = max(n - span, 0)
-    for i in range(count):
+def _take_points(
+    sums: np.ndarray, order: np.ndarray, end: int, size: int, work: np.ndarray
+) -> None:
+    """Also finds the vectors that touch no gap, and then fills the gaps with 0."""
+    for kind in range(len(sums)):
+        for i in range(end):
+            work[POINTS + kind, i] = sums[kind, order[i]]
+    points, usable = work[POINTS], work[USABLE]
+    for i in range(end):
         usable[i] = 1
-    for k in range(places):
-        for i in range(count):
-            usable[i] = 0 if np.isnan(points[unsigned(i + k * delay)]) else usable[i]
-    for i in range(max(split - span, 0), split):
-        usable[i] = 0
-    for i in range(count, count + lanes):
-        usable[i] = 0
-    for i in range(n):
-        points[i] = 0 if np.isnan(points[i]) else points[i]
-    return count
+    for k in range(size):
+        for i in range(end - k):
+            usable[i] = 0 if np.isnan(points[unsigned(i + k)]) else usable[i]
+    for kind in range(len(sums) - 1, -1, -1):
+        row = work[POINTS + kind]
+        for i in range(end):
+            row[i] = 0 if np.isnan(points[i]) else row[i]
 
 
-@reordering
+@helper
 def _move_lanes(by_lane: np.ndarray, lanes: int, count: int, out: np.ndarray) -> None:
     """Adds each of `count` sets of lanes to its place in `out`, and clears them."""
     for k in range(count):
-        total = 0.0
-        for lane in range(lanes):
-            total += by_lane[unsigned(k * lanes + lane)]
-        out[k] += total
+        for eight in range(k * lanes, (k + 1) * lanes, 8):
+            out[k] += sum_lanes(load(by_lane, eight, 8))
     for i in range(count * lanes):
         by_lane[i] = 0
 
@@ -73,21 +77,21 @@ def _move_lanes(by_lane: np.ndarray, lanes: int, count: int, out: np.ndarray) ->
 def _meet_all(
     table: np.ndarray,
     numbers: np.ndarray,
-    count: int,
-    shape: tuple,
-    inner: tuple,
-    share: tuple,
+    reach: tuple[int, int, int],
+    chain: int,
+    inner: tuple[int, int],
+    share: tuple[int, int],
     totals: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    (_, _, split, is_paired), (address, lanes), (part, parts) = shape, inner, share
-    table[OWN_STOP] = split if split else count
-    for first in range(split, count if is_paired else 1, RUN):
-        table[STOP] = min(first + RUN, count)
-        own_stop = min(table[OWN_STOP], table[STOP] - 1) if is_paired else count
-        for tile in range(0, own_stop, TILE * parts):
-            for start in range(tile + part * lanes, min(tile + TILE * parts, own_stop), lanes * parts):
-                table[FIRST] = max(first, start + 1)
+    """`reach` is where the vectors stop, and where their partners start and stop."""
+    (own_stop, partners, stop), (address, lanes), (part, parts) = reach, inner, share
+    for first in range(partners, stop, RUN_CHAINS * chain):
+        table[STOP] = min(first + RUN_CHAINS * chain, stop)
+        last = min(own_stop, table[STOP] - 1)
+        for tile in range(0, last, TILE * parts):
+            for start in range(tile + part * lanes, min(tile + TILE * parts, last), lanes * parts):
+                table[FIRST] = first + max((start - first) // chain + 1, 0) * chain
                 run_loop(address, table, numbers, start)
             _move_lanes(totals, lanes, len(out), out)
 
@@ -108,22 +112,28 @@ def sweep_columns(
     lengths: np.ndarray,
     numbers: np.ndarray,
     levels: np.ndarray,
-    shape: tuple[int, int, int, int],
+    shape: tuple[int, int, int, int, int],
     inner: tuple[int, int],
     share: tuple[int, int],
     out: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
-    """`shape` is (places, delay, split, is_paired), `inner` is (address, lanes), and `share` is
-    (part, parts): it takes only that part of the vectors. There are no gradients but for PULL.
+    """`inner` is (address, lanes), and `share` is (part, parts): it takes only that part of the
+    vectors. The gradients have no length but for PULL.
     """
-    (_, kinds, length), lanes, pulls = samples.shape, inner[1], gradients.shape[1] > 0
-    room = length + lanes + (shape[0] - 1) * shape[1]
-    sums, work = np.empty((kinds, length), samples.dtype), np.zeros((4, room), samples.dtype)
-    by_lane = _aligned_zeros(length * lanes * pulls * shape[3], work)
-    totals, by_sum = _aligned_zeros(out.shape[2] * lanes, work), np.zeros(length * pulls, work.dtype)
-    table = _table(work, by_lane, kinds, shape, lanes)
-    table[TOTALS] = totals.ctypes.data
+    (size, chain, delay, split, is_paired), lanes = shape, inner[1]
+    (_, kinds, length), pulls = samples.shape, gradients.shape[1] > 0
+    gap, room = length, lanes + chain + size  # the sums have one more place, which is a gap
+    sums, by_sum = np.zeros((kinds, length + 1), samples.dtype), np.zeros(length + 1, samples.dtype)
+    sums[0, gap] = np.nan
+    order = np.full(length + 2 * delay + 3 * room, gap, np.uint32)
+    work = np.zeros((PULLS + 1, len(order)), samples.dtype)
+    by_lane = _aligned_zeros(len(order) * lanes * pulls * is_paired, work)
+    totals, table = _aligned_zeros(out.shape[2] * lanes, work), np.zeros(TABLE_SIZE, np.int64)
+    for k in range(len(work)):
+        table[k] = work[k].ctypes.data
+    table[PARTNER_PULLS], table[TOTALS] = by_lane.ctypes.data, totals.ctypes.data
+
     for row in range(len(samples)):
         width = signed(0)
         for level in range(len(levels)):
@@ -132,17 +142,19 @@ def sweep_columns(
                 widen(samples[row, kind], sums[kind], width, scale)
             width, used = signed(scale), blocks_in_use(lengths[row], scale, trim)
             for offset in range(offsets):
-                column, n = first_column + offset, 0
-                for kind in range(kinds):
-                    n = take_offset(sums[kind], used, scale, offset, work[POINTS + kind])
-                count = _mark_usable(work, n, shape, lanes)
+                column, stop = first_column + offset, min(split, used) if split else used
+                end = _lay_out(order, chain - 1, signed(offset), stop, width, delay, gap, room)
+                own_stop = end - room - size
+                reach = (own_stop, chain - 1, own_stop) if is_paired else (own_stop, end, end + 1)
+                if split:
+                    second, end = end, _lay_out(order, end, stop, used, width, delay, gap, room)
+                    reach = (own_stop, second, end - room - size)
+                _take_points(sums, order, end, size, work)
                 own_numbers, own_out = numbers[row, column], out[row, column]
-                _meet_all(table, own_numbers, count, shape, inner, share, totals, own_out)
+                _meet_all(table, own_numbers, reach, chain, inner, share, totals, own_out)
                 if pulls:
-                    _move_lanes(by_lane, lanes, n * shape[3], work[PULLS])
-                    for j in range(n):
-                        by_sum[unsigned(offset + j * scale)] = work[PULLS, j]
-                    for j in range(min(n + lanes, room)):
-                        work[PULLS, j] = 0
+                    _move_lanes(by_lane, lanes, end * is_paired, work[PULLS])
+                    for i in range(end):
+                        by_sum[order[i]], work[PULLS, i] = work[PULLS, i], 0
             if pulls:
                 _spread(by_sum, used, scale, gradients[row])

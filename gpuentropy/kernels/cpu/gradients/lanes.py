@@ -15,6 +15,7 @@ from numba.core.cgutils import get_or_insert_function
 
 from ....core.symbols import CHOICE, Program
 from ..elementary import EXP2_SERIES, LN2, LOG2_SERIES
+from ..simd import splat
 
 VECTOR_BYTES = 64  # where registers are narrower, LLVM splits a vector among several
 FLAGS = ("contract", "arcp", "nsz")
@@ -79,23 +80,22 @@ class Machine:
     def vector(self, x: Lanes | float) -> ir.Value:
         return x.value if isinstance(x, Lanes) else self.reals([float(x)] * self.count)
 
-    def spread(self, scalar: ir.Value) -> ir.Value:
-        empty = ir.VectorType(scalar.type, self.count)(None)
-        first = self.builder.insert_element(empty, scalar, ir.IntType(32)(0))
-        lane_zero = ir.VectorType(ir.IntType(32), self.count)(None)
-        return self.builder.shuffle_vector(first, empty, lane_zero)
+    def load(self, address: ir.Value, index: ir.Value, k: int) -> Lanes:
+        """The numbers from address[index + k] on."""
+        return Lanes(self, self.builder.load(self._at(address, index, k, self.reals), align=1))
 
-    def load(self, address: ir.Value, index: ir.Value) -> Lanes:
-        """The numbers from address[index] on."""
-        return Lanes(self, self.builder.load(self._at(address, index, self.reals), align=1))
+    def load_one(self, address: ir.Value, index: ir.Value, k: int) -> Lanes:
+        """address[index + k] in every lane."""
+        return self._spread(self.builder.load(self._at(address, index, k, self.real)))
 
-    def load_one(self, address: ir.Value, index: ir.Value) -> Lanes:
-        """address[index] in every lane."""
-        return Lanes(self, self.spread(self.builder.load(self._at(address, index, self.real))))
+    def add_to(self, address: ir.Value, index: ir.Value, k: int, more: Lanes) -> None:
+        total = self.load(address, index, k) + more
+        self.builder.store(total.value, self._at(address, index, k, self.reals), align=1)
 
-    def add_to(self, address: ir.Value, index: ir.Value, more: Lanes) -> None:
-        total = self.load(address, index) + more
-        self.builder.store(total.value, self._at(address, index, self.reals), align=1)
+    def first_lanes(self, count: ir.Value) -> Lanes:
+        """1 in so many lanes, and 0 in the rest."""
+        places = Lanes(self, self.reals([float(k) for k in range(self.count)]))
+        return self.where(places < self._spread(self.builder.sitofp(count, self.real)), 1, 0)
 
     def where(self, condition: Lanes, yes: Any, no: Any) -> Lanes:
         return Lanes(self, self.builder.select(condition.value, self.vector(yes), self.vector(no)))
@@ -144,9 +144,13 @@ class Machine:
     def _from_bits(self, bits: ir.Value) -> Lanes:
         return Lanes(self, self.builder.bitcast(bits, self.reals))
 
-    def _at(self, address: ir.Value, index: ir.Value, kind: ir.Type) -> ir.Value:
-        offset = self.builder.mul(index, index.type(self.info.bits // 8))
-        return self.builder.inttoptr(self.builder.add(address, offset), kind.as_pointer())
+    def _spread(self, scalar: ir.Value) -> Lanes:
+        return Lanes(self, splat(self.builder, scalar, self.vector(0)))
+
+    def _at(self, address: ir.Value, index: ir.Value, k: int, kind: ir.Type) -> ir.Value:
+        builder, word = self.builder, index.type
+        offset = builder.mul(builder.add(index, word(k)), word(self.info.bits // 8))
+        return builder.inttoptr(builder.add(address, offset), kind.as_pointer())
 
 
 def lanes_of(dtype: np.dtype) -> int:

@@ -1,7 +1,5 @@
 """One kernel for a measure's score of each pair. A thread takes one template."""
 
-import hashlib
-import linecache
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -15,12 +13,12 @@ from ....core.tally import kernel_for
 from ....loops import pairs
 from ....loops.pairs import Pairing, Stretches
 from ...traced import program_of
-from ..launch import THREADS, device_rawkernel, launch, rawkernel, specialised
+from ..generated import device_function
+from ..launch import THREADS, launch, rawkernel, specialised
 from ..matches.pair_by_pair import FLUSH
 
 TOTAL, EACH, NEAREST, HISTOGRAM = range(4)
 MOST_COPIES = 16  # of a series' histogram, so that fewer threads wait on one bin
-FUNCTIONS = ("absolute", "minimum", "maximum", "sqrt", "floor", "exp", "log", "arctan2")
 
 
 def device_score(
@@ -36,14 +34,8 @@ def device_score(
         *lines,
         f"return {results[0]}, {results[-1]}",
     ]
-    text = "def score(own, i, own_step, others, j, other_step, numbers, at):\n"
-    text += "".join(f"    {line}\n" for line in body)
-    # The transpiler reads a function's source, which it looks for here.
-    name = f"<score {hashlib.sha256(text.encode()).hexdigest()[:16]}>"
-    linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
-    scope = {"__name__": __name__, "real": real, **{each: getattr(cp, each) for each in FUNCTIONS}}
-    exec(compile(text, name, "exec"), scope)
-    return device_rawkernel(scope["score"])
+    parameters = "own, i, own_step, others, j, other_step, numbers, at"
+    return device_function(parameters, body, {"real": real})
 
 
 def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, sizes: Any) -> Any:
