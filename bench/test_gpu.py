@@ -153,10 +153,10 @@ def test_memory_of_one_long_series_on_a_gpu(cupy, benchmark, target):
 
 @pytest.fixture
 def gradient(jax):
-    """The compiled value and gradient of 256 windows, and the windows."""
+    """The compiled value and gradient of 4,096 windows, and the windows."""
     smooth = ge.differentiable(partial(ge.sample_entropy, r=R), value="smooth")
     function = jax.jax.jit(jax.jax.vmap(jax.jax.value_and_grad(smooth)))
-    x = sized(replace(RCMSE, batch=256)).samples()
+    x = sized(replace(RCMSE, batch=4096)).samples()
     compiled = function.lower(sent := jax.send(x)).compile()
     on_cpu = function(jax.jax.device_put(x[:2], jax.jax.devices("cpu")[0]))
     for found, expected in zip(compiled(sent), on_cpu, strict=True):
@@ -167,7 +167,7 @@ def gradient(jax):
 def test_gradient_time_on_a_gpu(gradient, jax, race, target, not_an_h100):
     compiled, x = gradient
     (seconds,) = race(lambda: jax.jax.block_until_ready(compiled(x)))
-    target(seconds / len(x) * 1e6, "µs a window", at_most=100, unless=not_an_h100)
+    target(seconds / len(x) * 1e6, "µs a window", at_most=10, unless=not_an_h100)
 
 
 def test_gradient_memory_on_a_gpu(gradient, benchmark, target):

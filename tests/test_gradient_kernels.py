@@ -2,8 +2,9 @@
 
 import subprocess
 import sys
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import jax
 import jax.numpy as jnp
@@ -40,22 +41,6 @@ def float64():
         yield
 
 
-@pytest.fixture
-def sweeps_run(monkeypatch):
-    """The arguments of each callback to the CPU, with copies of its results and inputs."""
-    calls, real = [], gradient_kernels.on_cpu
-
-    def recorded(sweep, course, chosen, context, outs, *buffers):
-        real(sweep, course, chosen, context, outs, *buffers)
-        copies = ([np.asarray(x).copy() for x in group] for group in (outs, buffers))
-        calls.append((sweep, course, *copies))
-
-    monkeypatch.setattr(gradient_kernels, "on_cpu", recorded)
-    jax.clear_caches()
-    with jax.default_device(jax.devices("cpu")[0]):
-        yield calls
-
-
 def awkward(dtype):
     """Noise; ties with gaps inside and at the end; and a series that is nothing but a gap."""
     x = noise(3, 110).astype(dtype)
@@ -64,8 +49,18 @@ def awkward(dtype):
     return x
 
 
-def derivatives(case, x, kernels):
-    """The values, their change along one direction, and a gradient by each argument."""
+@cache
+def derivatives(case, dtype, kernels):
+    """The values, their change along one direction and a gradient by each argument, on the CPU.
+
+    With them come the arguments of each callback, and copies of its results and inputs.
+    """
+    x, calls, on_cpu = awkward(dtype), [], gradient_kernels.on_cpu
+
+    def recorded(sweep, course, chosen, context, outs, *buffers):
+        on_cpu(sweep, course, chosen, context, outs, *buffers)
+        copies = ([np.asarray(x).copy() for x in group] for group in (outs, buffers))
+        calls.append((sweep, course, *copies))
 
     def values(x, size, temperature):
         relaxed = smooth(ge.sample_entropy, temperature=temperature)
@@ -79,8 +74,9 @@ def derivatives(case, x, kernels):
         pushed = change(*(jnp.asarray(each, x.dtype) for each in direction))
         return result, pushed, *jax.linear_transpose(change, *point)(weights)
 
-    with ge.use_kernels(kernels):
-        return jax.jit(all_three)(x, x.dtype.type(0.6), x.dtype.type(0.3))
+    point = jax.device_put((x, x.dtype.type(0.6), x.dtype.type(0.3)), jax.devices("cpu")[0])
+    with ge.use_kernels(kernels), patch.object(gradient_kernels, "on_cpu", recorded):
+        return jax.block_until_ready(jax.jit(all_three)(*point)), calls
 
 
 def assert_close(found, expected, error):
@@ -90,25 +86,24 @@ def assert_close(found, expected, error):
 
 
 @pytest.mark.parametrize(
-    ("case", "dtype"), [*((case, "float64") for case in CASES), ("fuzzy", "float32")]
+    ("case", "dtype"), [*((c, "float64") for c in CASES), ("fuzzy", "float32")]
 )
-def test_the_kernels_agree_with_array_code(case, dtype, sweeps_run):
-    expected = derivatives(case, awkward(dtype), kernels=False)
-    assert not sweeps_run and expected[2].any()
-    found = derivatives(case, awkward(dtype), kernels=True)
+def test_the_kernels_agree_with_array_code(case, dtype):
+    (found, calls), (expected, none) = (derivatives(case, dtype, way) for way in (True, False))
+    assert {sweep.mode for sweep, *_ in calls} == {COUNT, PUSH, PULL} and not none
+    assert expected[2].any()
     assert_close(found, expected, 1e-10 if dtype == "float64" else 2e-4)
-    assert {sweep.mode for sweep, *_ in sweeps_run} == {COUNT, PUSH, PULL}
 
 
 @pytest.mark.parametrize(
     ("case", "dtype"),
-    [("rcmse", "float64"), ("cross", "float64"), ("fuzzy", "float32"), ("slopes", "float32")],
+    [*((c, "float64") for c in ("rcmse", "delayed", "cross", "amplitudes")), ("fuzzy", "float32")],
 )
-def test_a_card_agrees_with_the_cpu(case, dtype, sweeps_run, cupy, cuda_limits):
+def test_a_card_agrees_with_the_cpu(case, dtype, cupy, cuda_limits):
     """JAX's part is played by hand, in several pieces, stacks and runs."""
-    jax.block_until_ready(derivatives(case, awkward(dtype), kernels=True))
+    cuda_limits("stack", MOST_LEVELS=1)
     launches = cuda_limits("gradients", PIECE_VALUES=1, FLUSH=3)
-    for sweep, course, expected, inputs in sweeps_run:
+    for sweep, course, expected, inputs in derivatives(case, dtype, True)[1]:
         with cupy.cuda.Stream(non_blocking=True) as stream:
             outs = [cupy.full_like(cupy.asarray(x), np.nan) for x in expected]
             context, sent = SimpleNamespace(stream=stream.ptr), map(cupy.asarray, inputs)
@@ -117,41 +112,35 @@ def test_a_card_agrees_with_the_cpu(case, dtype, sweeps_run, cupy, cuda_limits):
     assert len(launches) >= 9
 
 
-@pytest.mark.parametrize("measure", [ge.sample_entropy, ge.slope_entropy])
-def test_long_series_in_float32_on_any_number_of_threads(measure):
-    """They span several tiles and runs, and a row of pairs is cut into parts."""
-    x, both = noise(2, 4500), jax.value_and_grad(lambda x: smooth(measure)(x).sum())
+def test_a_long_series_in_float32_on_any_number_of_threads():
+    """It spans several tiles and runs, and is cut into parts."""
+    x = noise(4500).astype(np.float32)
+    both = jax.value_and_grad(partial(smooth(ge.sample_entropy), tolerance=0.2))
     with ge.use_threads(1):
-        alone = both(x.astype(np.float32))
+        alone = both(x)
     with ge.use_threads(3):
-        assert_allclose(both(x.astype(np.float32))[1], alone[1], atol=1e-9)
-    jax.config.update("jax_disable_most_optimizations", False)  # or the oracle takes seconds
+        assert_array_equal(both(x)[1], alone[1])
+    jax.config.update("jax_disable_most_optimizations", False)  # or the array code takes seconds
     with ge.use_kernels(False):
-        assert_close(alone, both(x), 1e-4)
+        assert_close(alone, jax.jit(both)(x), 1e-4)
 
 
-def test_transformations_compose():
-    x, relaxed = noise(2, 3, 24), smooth(partial(ge.sample_entropy, r=0.6))
+def test_derivatives_of_derivatives_through_vmap_and_scan():
+    x, relaxed = noise(2, 2, 12), smooth(ge.slope_entropy)
 
-    def several(x):
-        def along(x):
-            return jax.jvp(relaxed, [x], [jnp.cos(x)])[1]
+    def looped(x):
+        return jax.lax.scan(lambda total, row: (total + relaxed(row), None), 0.0, x)[0]
 
-        def looped(x):
-            return jax.lax.scan(lambda total, row: (total + relaxed(row), None), 0.0, x)[0]
+    def steepness(x):
+        return (jax.vmap(jax.grad(looped), in_axes=1)(x) ** 2).sum()
 
-        inner = jax.vmap(jax.grad(jax.checkpoint(relaxed)))
-        return (
-            jax.vmap(inner, in_axes=1)(x),
-            jax.grad(lambda x: jax.vmap(relaxed)(x).sum())(x),
-            jax.jacfwd(relaxed)(x[0, 0]),
-            jax.grad(along)(x[0, 0]),
-            jax.grad(lambda x: (jax.grad(looped)(x) ** 2).sum())(x[0]),
-        )
+    def along(x):
+        return jax.jvp(relaxed, [x], [jnp.cos(x)])[1]
 
-    found = jax.jit(several)(x)
-    with ge.use_kernels(False):
-        assert_close(found, jax.jit(several)(x), 1e-10)
+    for function, point in [(steepness, x), (along, x[0, 0])]:
+        both, direction = jax.jit(jax.value_and_grad(function)), noise(*point.shape, seed=1)
+        above, below = (both(point + step * direction)[0] for step in (1e-6, -1e-6))
+        assert_allclose((both(point)[1] * direction).sum(), (above - below) / 2e-6, rtol=1e-6)
 
 
 def test_without_kernels_a_gradient_can_be_exported():

@@ -207,3 +207,23 @@ def test_descent_brings_the_exact_entropy_to_a_target(measure):
     for _ in range(150):
         x, state = step(x, state)
     assert abs(measure(np.asarray(x)) - target) < 0.01
+
+
+def test_cooling_finds_the_flat_band_of_slope_entropy():
+    """Noise can gain 0.4 nats only from flat slopes, since without them ln 16 is the most."""
+    x = noise(4, 400)
+    targets = ge.slope_entropy(x) + 0.4
+    assert (targets > np.log(16)).all()
+    optimiser = optax.adam(optax.cosine_decay_schedule(0.02, 300))
+
+    def loss(x, temperature):
+        misses = ge.differentiable(ge.slope_entropy, temperature=temperature)(x) - targets
+        return (misses**2).sum(), abs(misses)
+
+    def step(carried, temperature):
+        gradient, misses = jax.grad(loss, has_aux=True)(carried[0], temperature)
+        updates, state = optimiser.update(gradient, carried[1])
+        return (carried[0] + updates, state), misses
+
+    _, misses = jax.lax.scan(step, (x, optimiser.init(x)), np.geomspace(0.2, 0.002, 300))
+    assert (misses.min(axis=0) < 0.01).all()

@@ -89,6 +89,10 @@ class Matches(Templates):
     def _scores(self, coarse: Coarse, differences: Array, unextended: int = 0) -> list[Array]:
         """Each difference is tested once, for all the templates that it belongs to."""
         distances, tolerance = magnitude(differences), coarse.thresholds[..., None]
+        if coarse.temperature is not None:
+            # Unless the tolerance needs a gradient, XLA fuses the whole backward pass into one loop
+            # that works out each sigmoid again for every use, and is seven times slower.
+            tolerance = tolerance + 0 * coarse.sigma[..., None]
         strict = self.strict and coarse.temperature is None
         close = distances < tolerance if strict else coarse.within(distances, tolerance)
         count = close.shape[-1] - self.span
