@@ -27,6 +27,7 @@ CASES = {
     "rcmse": lambda x, p, **o: ge.rcmse(x, r=p, scales=[2, 3], offsets="full", rescale=True, **o),
     "delayed": lambda x, p, **o: ge.sample_entropy(x, tolerance=p, delay=7, **o),
     "cross": lambda x, p, **o: ge.cross_sample_entropy(x[:, :41], x[:, 41:], r=p, delay=2, **o),
+    "neighbours": lambda x, p, **o: ge.approximate_entropy(x, r=p, m=1, delay=2, **o),
     "weighted": lambda x, p, **o: ge.wmse(x, r=p, m=1, scales=[2], **o),
     "fuzzy": lambda x, p, **o: ge.fuzzy_entropy(x, r=p, m=3, power=1.5, **o),
     "slopes": lambda x, p, **o: ge.cmwrsle(x, delta=p / 2, gamma=2 * p, scales=[2, 3], **o),
@@ -97,7 +98,10 @@ def test_the_kernels_agree_with_array_code(case, dtype):
 
 @pytest.mark.parametrize(
     ("case", "dtype"),
-    [*((c, "float64") for c in ("rcmse", "delayed", "cross", "amplitudes")), ("fuzzy", "float32")],
+    [
+        *((c, "float64") for c in ("rcmse", "neighbours", "cross", "amplitudes")),
+        ("fuzzy", "float32"),
+    ],
 )
 def test_a_card_agrees_with_the_cpu(case, dtype, cupy, cuda_limits):
     """JAX's part is played by hand, in several pieces, stacks and runs."""

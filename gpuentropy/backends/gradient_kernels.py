@@ -19,8 +19,10 @@ from ..core.arrays import Array, is_traced
 from ..core.edges import Edges
 from ..core.grid import Grid
 from ..core.relaxation import floored
-from ..core.series import Series
+from ..core.series import Coarse, Series
 from ..core.tally import Tally
+from ..counts.diagonals import Side
+from ..counts.templates import MatchesOfEach, Neighbours, neighbours_of_each
 from ..kernels import sweeps
 from ..kernels.sweeps import COUNT, PULL, PUSH, Course, Sweep
 from .callbacks import by_platform, on_stream, varying_like
@@ -33,8 +35,27 @@ STEP_SECONDS = 3e-11  # of one line of a program on one vector or pair, roughly
 def for_gradients(chosen: settings.Settings, temperature: Array | None = None) -> Counting:
     """With no temperature, it is for the tallies that are smooth already."""
     kernel = partial(_count, chosen, temperature)
-    kernels = dict.fromkeys(sweeps.ARITHMETIC if chosen.kernels else (), kernel)
-    return Counting(kernels=kernels, temperature=temperature)
+    kernels: dict[Any, Callable] = dict.fromkeys(sweeps.ARITHMETIC, kernel)
+    kernels[neighbours_of_each] = partial(_neighbours, kernel)
+    return Counting(kernels=kernels if chosen.kernels else {}, temperature=temperature)
+
+
+def _neighbours(
+    count: Callable, tally: Neighbours, coarse: Coarse, side: Side
+) -> list[Array] | None:
+    """Each coarse series is counted as a row of its own."""
+    if type(tally) is not Neighbours:  # a subclass may score its pairs otherwise
+        return None
+    *batch, length = coarse.points.shape
+    rows = coarse.filled(np.nan).reshape(-1, length)
+    tolerance = jnp.broadcast_to(coarse.thresholds, (*batch, 1))
+    lengths, by_row = jnp.full(len(rows), length), tolerance.reshape(-1, 1, 1)
+    series = Series(rows, lengths, None, None, None, jnp.zeros_like(by_row), gaps=True)
+    totals = []
+    for m, valid in enumerate(side.valid, tally.m):
+        others = count(MatchesOfEach(m, tally.delay), series, Grid(), by_row).reshape(*batch, -1)
+        totals.append(others[..., : valid.shape[-1]] + coarse.within(0, tolerance) ** m)
+    return totals
 
 
 def _count(
@@ -48,12 +69,12 @@ def _count(
     if not sweeps.can_sweep(tally):
         return None
     # The rules outlive this trace, so they must hold none of its arrays.
-    arrays = (each.name for each in fields(series) if is_traced(getattr(series, each.name)))
-    counter = _Counter(chosen, tally, replace(series, **dict.fromkeys(arrays)), grid)
+    arrays: Any = {own.name: None for own in fields(series) if is_traced(getattr(series, own.name))}
+    counter = _Counter(chosen, tally, replace(series, **arrays), grid)
     warmth = jnp.ones((), thresholds.dtype) if temperature is None else temperature
     inputs = (series.lengths, series.samples, thresholds, series.sigma, warmth)
     (counts,) = counter.function()(*varying_like(inputs, inputs))
-    return counts if tally.smooth else floored(counts)
+    return floored(counts) if tally.relaxes and tally.additive else counts
 
 
 @dataclass(frozen=True)
@@ -93,7 +114,10 @@ class _Counter:
     def pull(self, callback: Callable, lengths: Array, *arrays: Array) -> list[Array]:
         samples, *rest, weights = arrays
         numbers, back = jax.vjp(self._numbers, *rest)
-        by_numbers, by_samples = self._sweep(callback, PULL, lengths, [samples], [numbers, weights])
+        given = [samples], [numbers, weights]
+        if type(self.tally) is MatchesOfEach:
+            given = [samples, weights[..., 0]], [numbers]
+        by_numbers, by_samples = self._sweep(callback, PULL, lengths, *given)
         return [by_samples, *back(by_numbers)]
 
     def _numbers(self, thresholds: Array, sigma: Array, temperature: Array) -> Array:
@@ -116,7 +140,7 @@ class _Counter:
         steps = len(sweep.program.lines) * (points**2 / 2 if sweep.is_paired else points).sum()
         delay = sweeps.vectors_of(self.tally)[1]
         course = Course(self.grid, delay, self.series.split, steps * STEP_SECONDS)
-        shapes = [(rows, self.grid.columns, sweep.totals)] + [(rows, length)] * (mode == PULL)
+        shapes = [(rows, self.grid.columns, sweep.totals)] + [(rows, length)] * sweep.gives_samples
         call = buffer_callback(
             partial(callback, sweep, course, self.chosen),
             [jax.ShapeDtypeStruct(shape, dtype) for shape in shapes],
@@ -124,8 +148,10 @@ class _Counter:
         )
         table = jnp.concatenate(numbers, axis=1).swapaxes(1, 2)
         given = (jnp.stack(samples, axis=1), lengths.astype(np.int32), table)
-        totals, *gradients = varying_like(given, call(*given))
-        return [totals.swapaxes(1, 2), *gradients]
+        totals, *by_sample = varying_like(given, call(*given))
+        if by_sample and mode != PULL:  # they are the counts
+            return [by_sample[0][..., None]]
+        return [totals.swapaxes(1, 2), *by_sample]
 
 
 def on_cpu(

@@ -11,10 +11,12 @@ import numpy as np
 
 from ..core.arrays import Array, magnitude, namespace, ratio
 from ..core.checks import flag, positive, set_checked, whole
+from ..core.edges import Edges
+from ..core.grid import Grid
 from ..core.relaxation import sharpness
 from ..core.series import Coarse
 from ..core.tally import Tally
-from ..core.vectors import deviations, lagged, unbroken, variances
+from ..core.vectors import deviations, lagged, pad, unbroken, variances
 from .diagonals import Side, sum_over_all, sum_over_later
 from .likenesses import Membership
 
@@ -144,9 +146,37 @@ class Neighbours(Matches):
     def count(self, coarse: Coarse) -> Array:
         # Unlike the others, it takes the last templates of m samples, which cannot be extended.
         valid = [unbroken(coarse.present, size, self.delay) for size in (self.m, self.m + 1)]
-        side = Side(coarse.points, valid)
-        totals = sum_over_all(partial(self._scores, coarse, unextended=self.delay), side, side)
+        totals = coarse.run(neighbours_of_each, self, coarse, Side(coarse.points, valid))
         return namespace(coarse.points).stack(list(map(_mean_log_share, totals, valid)), axis=-1)
+
+
+def neighbours_of_each(_: Edges, tally: Neighbours, coarse: Coarse, side: Side) -> list[Array]:
+    """At each length, how many templates match each one."""
+    return sum_over_all(partial(tally._scores, coarse, unextended=tally.delay), side, side)
+
+
+@dataclass(frozen=True)
+class MatchesOfEach(Tally):
+    """A count for each point: the other templates of m samples that match the one starting there.
+
+    The kernels for gradients make `Neighbours` out of it.
+    """
+
+    m: int
+    delay: int
+    additive = False
+    relaxes = True
+
+    def width_for(self, length: int, grid: Grid) -> int:
+        return length
+
+    def count(self, coarse: Coarse) -> Array:
+        def scores(differences: Array) -> list[Array]:
+            close = coarse.within(magnitude(differences), coarse.thresholds[..., None])
+            return [reduce(operator.mul, lagged(close, self.m, self.delay))]
+
+        side = Side(coarse.points, [unbroken(coarse.present, self.m, self.delay)])
+        return pad(sum_over_all(scores, side, side, skip=1)[0], coarse.width)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ only the arithmetic of its counts. That is traced, and differentiated both ways,
 | PULL | those, and a weight for each count | the gradient by the numbers | the gradient by it |
 
 The numbers are what a column's vectors share, such as cut points and the sigmoids' steepness.
+`MatchesOfEach` has a count for each point, so its counts and their weights travel as samples do.
 """
 
 from collections.abc import Callable
@@ -25,7 +26,14 @@ from ..core.relaxation import sharpness, soft_within
 from ..core.symbols import Program, Symbol, trace, where
 from ..core.vectors import variances
 from ..counts.patterns import Patterns
-from ..counts.templates import CrossMatches, Matches, Similarities, WeightedMatches
+from ..counts.templates import (
+    CrossMatches,
+    Matches,
+    MatchesOfEach,
+    Similarities,
+    Templates,
+    WeightedMatches,
+)
 from ..encodings.cuts import Amplitudes, Slopes
 from ..encodings.orders import Orders
 
@@ -41,11 +49,11 @@ Symbols = list[Symbol]
 class Sweep(NamedTuple):
     """A program takes a chain of vectors, each a delay after the last, and a chain of partners.
 
-    Its inputs a are the chain's samples, for PUSH their changes, and for each vector a 1 if it is
-    usable. Its inputs b are the same for the partners, and last a 1 if the chains are to meet. Its
-    inputs d are the numbers, and then their changes or the counts' weights.
+    Its inputs a are the chain's samples, then any changes or weights of theirs, and for each vector
+    a 1 if it is usable. Its inputs b are the same for the partners, and last a 1 if the chains are
+    to meet. Its inputs d are the numbers, and then their changes or the counts' weights.
 
-    Its results are the totals, and then for PULL the gradients by a's samples and by b's.
+    Its results are the totals, and then what to add to each of a's samples and of b's.
     """
 
     program: Program
@@ -55,6 +63,8 @@ class Sweep(NamedTuple):
     is_paired: bool  # if not, there are no inputs b
     numbers: int  # how many inputs d it has
     totals: int
+    kinds: int  # 1 if it reads only the samples, and 2 if also their changes or weights
+    gives_samples: bool  # whether it adds to each sample
 
     @property
     def places(self) -> int:
@@ -62,9 +72,9 @@ class Sweep(NamedTuple):
         return self.size + self.chain - 1
 
     @property
-    def kinds(self) -> int:
-        """The samples alone, or their changes too."""
-        return 2 if self.mode == PUSH else 1
+    def pulls(self) -> int:
+        """How many results each side has."""
+        return self.places * self.gives_samples
 
 
 class Course(NamedTuple):
@@ -78,7 +88,7 @@ class Course(NamedTuple):
 
 def _matches(tally: Matches, usable: Any, own: Symbols, other: Symbols, blur: Symbols) -> Symbols:
     *close, last = (soft_within(abs(difference), *blur) for difference in map(sub, own, other))
-    shorter = where(usable, reduce(mul, close), 0)
+    shorter = where(usable, reduce(mul, close) if close else 1, 0)
     return [shorter, shorter * last]
 
 
@@ -104,6 +114,7 @@ def _patterns(tally: Any, usable: Any, own: Symbols, other: Symbols, numbers: Sy
 ARITHMETIC: dict[type, Callable[..., Symbols]] = {
     Matches: _matches,
     CrossMatches: _matches,
+    MatchesOfEach: _matches,
     WeightedMatches: _weighted_matches,
     Similarities: _similarities,
     Patterns: _patterns,
@@ -131,21 +142,29 @@ def vectors_of(tally: Any) -> tuple[int, int]:
     """The samples in each, and their delay."""
     if type(tally) is Patterns:
         return tally.encoding.m, tally.encoding.delay
-    return tally.m + 1, tally.delay
+    return tally.m + isinstance(tally, Templates), tally.delay
 
 
 @lru_cache(maxsize=128)
 def sweep_of(tally: Any, numbers: int, mode: int) -> Sweep:
-    more, totals = [(0, tally.width), (numbers, tally.width), (tally.width, numbers)][mode]
-    size, is_paired = vectors_of(tally)[0], type(tally) is not Patterns
-    chain = CHAIN if is_paired else 1
-    sweep = Sweep(Program((), (), ()), mode, size, chain, is_paired, numbers + more, totals)
-    reads = sweep.kinds * sweep.places + chain
+    by_point, is_paired = type(tally) is MatchesOfEach, type(tally) is not Patterns
+    sweep = Sweep(
+        Program((), (), ()),
+        mode,
+        size=vectors_of(tally)[0],
+        chain=CHAIN if is_paired else 1,
+        is_paired=is_paired,
+        numbers=numbers + {COUNT: 0, PUSH: numbers, PULL: 0 if by_point else tally.width}[mode],
+        totals=numbers if mode == PULL else tally.width,
+        kinds=2 if mode == PUSH or (mode == PULL and by_point) else 1,
+        gives_samples=mode == PULL or by_point,
+    )
+    reads = sweep.kinds * sweep.places + sweep.chain
     sizes = (reads, (reads + 1) * is_paired, sweep.numbers)
     return sweep._replace(program=trace(partial(_results, tally, sweep, numbers), *sizes))
 
 
-def _results(tally: Any, sweep: Sweep, count: int, a: Symbols, b: Symbols, d: Symbols) -> Symbols:
+def _results(tally: Any, sweep: Sweep, count: int, a: Symbols, b: Symbols, d: Symbols) -> list:
     places, flags = sweep.places, sweep.kinds * sweep.places
     own, other, numbers = a[:places], b[:places], d[:count]
 
@@ -154,9 +173,18 @@ def _results(tally: Any, sweep: Sweep, count: int, a: Symbols, b: Symbols, d: Sy
         vectors = (side[k : k + sweep.size] for side in (own, other))
         return ARITHMETIC[type(tally)](tally, usable, *vectors, numbers)
 
-    counts = [reduce(add, each) for each in zip(*map(link, range(sweep.chain)), strict=True)]
+    links, by_point = list(map(link, range(sweep.chain))), type(tally) is MatchesOfEach
+    if by_point:
+        counts = [longer for _, longer in links]
+    else:
+        counts = [reduce(add, each) for each in zip(*links, strict=True)]
     counts = [where(b[-1] > 0, each, 0) for each in counts] if b else counts
-    inputs = numbers + own + other
+
+    inputs, seconds = numbers + own + other, (a[places:flags], b[places:flags])
+    if sweep.mode == PULL:
+        weights = list(map(add, *seconds))[: sweep.chain] if by_point else d[count:]
+        return pulled(counts, inputs, weights)
     if sweep.mode == PUSH:
-        return pushed(counts, inputs, d[count:] + a[places:flags] + b[places:flags])
-    return pulled(counts, inputs, d[count:]) if sweep.mode == PULL else counts
+        counts = pushed(counts, inputs, [*d[count:], *seconds[0], *seconds[1]])
+    # A match counts for the points at which both its templates start.
+    return [0, *[*counts, *[0] * (sweep.size - 1)] * 2] if by_point else counts

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ....core.threads import for_each, free_threads
-from ...sweeps import PULL, Course, Sweep
+from ...sweeps import Course, Sweep
 from .columns import sweep_columns
 from .lanes import lanes_of
 from .meeting import compiled
@@ -17,16 +17,17 @@ MOST_PARTS = 16  # of one row, each of which needs a gradient of its own
 def run_sweep(
     sweep: Sweep, course: Course, samples: np.ndarray, lengths: np.ndarray, numbers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The totals as (rows, columns, totals), and for PULL the gradients as (rows, time).
+    """The totals as (rows, columns, totals), and what it adds to samples, as (rows, time or 0).
 
-    The samples are (rows, 1, time), or 2 with their changes. The numbers are (rows, columns, d).
+    The samples are (rows, 1, time), or 2 with changes or weights. The numbers are
+    (rows, columns, d).
     """
     rows, _, length = samples.shape
     # Parts depend on the input alone, and are added in order, so threads cannot change a result.
     parts = min(math.ceil(course.seconds / TASK_SECONDS / 4), math.ceil(MOST_PARTS / rows))
     runs = min(math.ceil(rows * course.seconds / TASK_SECONDS / parts), rows, 4 * free_threads())
     totals = np.zeros((parts, rows, numbers.shape[1], sweep.totals))
-    gradients = np.zeros((parts, rows, length * (sweep.mode == PULL)))
+    gradients = np.zeros((parts, rows, length * sweep.gives_samples))
     shape = (sweep.size, sweep.chain, course.delay, course.split, int(sweep.is_paired))
     inner = (compiled(sweep, samples.dtype).address, lanes_of(samples.dtype))
 

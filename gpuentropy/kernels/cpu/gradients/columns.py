@@ -119,7 +119,7 @@ def sweep_columns(
     gradients: np.ndarray,
 ) -> None:
     """`inner` is (address, lanes), and `share` is (part, parts): it takes only that part of the
-    vectors. The gradients have no length but for PULL.
+    vectors. The gradients have no length unless the sweep adds to samples.
     """
     (size, chain, delay, split, is_paired), lanes = shape, inner[1]
     (_, kinds, length), pulls = samples.shape, gradients.shape[1] > 0

@@ -70,7 +70,8 @@ class Machine:
     def run(self, program: Program, **inputs: Sequence[Lanes]) -> list[Lanes]:
         """The inputs are by the letter of their group."""
         functions = ("where", "absolute", "minimum", "maximum", "exp", "log", "sigmoid")
-        scope = {name: getattr(self, name) for name in functions} | {"stop_gradient": lambda x: x}
+        scope: dict[str, Any] = {name: getattr(self, name) for name in functions}
+        scope["stop_gradient"] = lambda x: x
         constants = [Lanes(self, self.vector(constant)) for constant in program.constants]
         for group, values in (inputs | {"c": constants}).items():
             scope |= {f"{group}{k}": value for k, value in enumerate(values)}

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...sweeps import PULL, Sweep
+from ...sweeps import Sweep
 from ..compiler import by_address
 from .lanes import Lanes, Machine
 
@@ -51,7 +51,7 @@ def _write(machine: Machine, sweep: Sweep, table: Any, numbers: Any, start: Any)
     builder, lanes = machine.builder, machine.count
     entries = builder.inttoptr(table, WORD.as_pointer())
     entry = [builder.load(builder.gep(entries, [WORD(k)])) for k in range(TABLE_SIZE)]
-    pulls = range(sweep.places * (sweep.mode == PULL))
+    pulls = range(sweep.pulls)
     reads = [(row, k) for row in (POINTS, CHANGES)[: sweep.kinds] for k in range(sweep.places)]
     reads += [(USABLE, k) for k in range(sweep.chain)]
 

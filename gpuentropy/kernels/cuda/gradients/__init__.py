@@ -11,7 +11,7 @@ from cupyx import jit
 from ....core.arrays import Array
 from ....core.grid import LEVEL_SIZE, OFFSETS, SCALE
 from ....core.series import Series
-from ...sweeps import PULL, Course, Sweep
+from ...sweeps import Course, Sweep
 from ..launch import WARP, device_rawkernel, launch, rawkernel, specialised
 from ..matches.pair_by_pair import FLUSH
 from ..stack import locate_by_row, offsets_here, stacks
@@ -26,7 +26,7 @@ def run_sweep(
     """As the CPU's `run_sweep`."""
     (rows, kinds, length), levels = samples.shape, course.grid.levels
     totals = cp.zeros((rows, course.grid.columns, sweep.totals), samples.dtype)
-    gradients = cp.zeros((rows, length * (sweep.mode == PULL)), samples.dtype)
+    gradients = cp.zeros((rows, length * sweep.gives_samples), samples.dtype)
     strands = _threads_of_strand(length, levels[:, SCALE], course.delay, sweep.chain)
     threads = int((strands * levels[:, OFFSETS].astype(int)).max()) * course.delay
     most = max(PIECE_VALUES // max(threads, kinds * length, numbers[0].size, totals[0].size), 1)
@@ -58,8 +58,8 @@ def _run_piece(
         arguments = (*stack, course.delay, course.split, numbers, totals, pulls)
         launch(kernel, (rows * threads, 1, len(levels)), *arguments)
         if gradients.size:
-            arguments = (pulls, stack.levels, len(levels), length, rows, gradients)
-            launch(_spread, (gradients.size, 1, 1), *arguments)
+            shape = (len(levels), length, rows)
+            launch(_spread, (gradients.size, 1, 1), pulls, stack.levels, *shape, gradients)
     return totals
 
 

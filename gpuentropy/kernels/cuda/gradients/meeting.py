@@ -11,7 +11,7 @@ import cupy as cp
 import numpy as np
 from cupyx import jit
 
-from ...sweeps import PULL, Sweep
+from ...sweeps import Sweep
 from ..generated import device_function
 from ..launch import WARP, device_rawkernel
 from ..warps import warp_sum
@@ -46,7 +46,7 @@ def meeting(sweep: Sweep, real: Any) -> Any:
 
 def _body(sweep: Sweep) -> Iterator[str]:
     lines, results, constants = sweep.program
-    pulls = range(sweep.places * (sweep.mode == PULL))
+    pulls = range(sweep.pulls)
     kept = results[: sweep.totals + len(pulls)]
     yield from (f"c{k} = real({constant!r})" for k, constant in enumerate(constants))
     yield from (f"d{k} = numbers[numbers_at + {k}]" for k in range(sweep.numbers))
