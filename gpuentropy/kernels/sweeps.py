@@ -41,7 +41,7 @@ COUNT, PUSH, PULL = range(3)
 # Successive pairs on a diagonal have all but one difference in common. Tracing several as one
 # program has each difference tested once, since a trace never repeats a line.
 CHAIN = 8
-MOST_BINS = 256  # beyond this a program is slow to compile, and array code's matrix product is fast
+MOST_BINS = 6**4  # each bin has its own lines, and this many take about ten seconds to compile
 
 Symbols = list[Symbol]
 
