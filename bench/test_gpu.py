@@ -170,8 +170,9 @@ def test_gradient_time_on_a_gpu(gradient, jax, race, target, not_an_h100):
     target(seconds / len(x) * 1e6, "µs a window", at_most=10, unless=not_an_h100)
 
 
-def test_gradient_memory_on_a_gpu(gradient, benchmark, target):
+def test_gradient_memory_on_a_gpu(gradient, cupy, jax, benchmark, target):
     compiled, x = gradient
     plan = benchmark.pedantic(compiled.memory_analysis)
     held = plan.temp_size_in_bytes + plan.output_size_in_bytes
+    held += device_peak(cupy.cp, lambda: jax.jax.block_until_ready(compiled(x)))  # the kernels' own
     target(held / len(x) / 1e6, "MB a window", at_most=3)

@@ -92,6 +92,7 @@ x = jax.numpy.asarray(NOISE.samples(1, {length}, "float32")[0])
 start = time.perf_counter()
 compiled = jax.jit(jax.value_and_grad(lambda x: smooth(x).sum())).lower(x).compile()
 seconds = time.perf_counter() - start
+jax.block_until_ready(jax.grad(lambda x: smooth(x).sum())(x[:500]))  # it loads the kernels
 (value, gradient), megabytes = extra_megabytes(lambda: jax.block_until_ready(compiled(x)))
 size = np.linalg.norm(gradient)
 rise = compiled(x + 0.1 * gradient / size)[0] - compiled(x - 0.1 * gradient / size)[0]

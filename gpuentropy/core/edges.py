@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .arrays import Array, namespace
-from .relaxation import sharpness, soft_above, soft_within, steepness_of_match
+from .relaxation import FAR, sharpness, soft_above, soft_within, steepness_of_match
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class Edges:
         if self.temperature is None:
             is_above = value >= cut if or_at else value > cut
             return namespace(is_above).where(is_above, 1, 0)
-        return soft_above(value, cut, self.steepness(sigma))
+        steepness = self.steepness(sigma)
+        # Either side may be a threshold, and so infinite.
+        return soft_above(namespace(steepness).clip(value, -FAR, FAR), cut, steepness)
 
     def level(self, position: Array, count: Array) -> Array:
         """floor(position), held in 0 to count − 1, blurred by a share of one level."""

@@ -92,9 +92,10 @@ class Matches(Templates):
         """Each difference is tested once, for all the templates that it belongs to."""
         distances, tolerance = magnitude(differences), coarse.thresholds[..., None]
         if coarse.temperature is not None:
-            # Unless the tolerance needs a gradient, XLA fuses the whole backward pass into one loop
-            # that works out each sigmoid again for every use, and is seven times slower.
-            tolerance = tolerance + 0 * coarse.sigma[..., None]
+            # This changes no value, but has the tolerance need a gradient. Without one, XLA fuses
+            # the whole backward pass into a single loop, which is seven times slower.
+            sigma = coarse.sigma[..., None]
+            tolerance = namespace(sigma).where(sigma < 0, sigma, tolerance)
         strict = self.strict and coarse.temperature is None
         close = distances < tolerance if strict else coarse.within(distances, tolerance)
         count = close.shape[-1] - self.span
