@@ -185,9 +185,11 @@ def test_refusals():
     assert np.isnan(jax.jit(lambda t: smooth(ge.slope_entropy, temperature=t)(noise(40)))(-1.0))
 
 
-def test_the_backward_pass_needs_linear_memory():
+@pytest.mark.parametrize("kernels", [True, False])
+def test_the_backward_pass_needs_linear_memory(kernels):
     gradient = jax.jit(jax.grad(ge.differentiable(ge.sample_entropy)))
-    compiled = gradient.lower(jax.ShapeDtypeStruct([20_000], np.float64)).compile()
+    with ge.use_kernels(kernels):
+        compiled = gradient.lower(jax.ShapeDtypeStruct([20_000], np.float64)).compile()
     assert compiled.memory_analysis().temp_size_in_bytes < 100e6
 
 
