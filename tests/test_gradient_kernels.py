@@ -148,7 +148,7 @@ def test_derivatives_of_derivatives_through_vmap_and_scan():
 
 
 def test_without_kernels_a_gradient_can_be_exported():
-    x, gradient = noise(30), jax.jit(jax.grad(ge.differentiable(ge.slope_entropy)))
+    x, gradient = noise(30), jax.jit(jax.grad(smooth(ge.slope_entropy)))
     with ge.use_kernels(False):
         exported = jax.export.export(gradient)(x)
     assert_allclose(exported.call(x), gradient(x), atol=1e-12)
