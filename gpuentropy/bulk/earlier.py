@@ -8,6 +8,7 @@ from .cutting import Pending
 from .names import Keys
 from .recognising import Recogniser
 from .records import Block, Record
+from .request import Request
 from .sources import Source
 from .stores import Journal
 
@@ -19,22 +20,30 @@ class EarlierValues:
     """
 
     def __init__(
-        self, journal: Journal, in_table: Sequence[Record], sources: Sequence[Source], keys: Keys
+        self,
+        journal: Journal,
+        in_table: Sequence[Record],
+        sources: Sequence[Source],
+        keys: Keys,
+        request: Request,
     ) -> None:
         self._journal, self._in_table, self._sources = journal, in_table, sources
         table_ids = {record.id for record in in_table}
         self._records = [*in_table, *journal.records(besides=table_ids)]
         recogniser = Recogniser(keys)
         recogniser.follow_table(in_table, sources)
-        unchanged = {}
+        unchanged, precedent, windowing = {}, request.precedent, request.windowing
         for record, source in recogniser.unchanged(self._records, sources):
+            # A new name may fit another of `fs`'s globs.
+            if windowing.of_source(record.source) == windowing.of_source(source.name):
+                unchanged[source.key] = record
             record.source, record.key = source.name, source.key
-            unchanged[source.key] = record
+        precedent.follow(in_table or list(unchanged.values()))
 
         self.finished: dict[str, Record] = {}
         self.queue: list[Pending] = []
         for source in sources:
-            if source.key not in unchanged:
+            if source.key not in unchanged or precedent.objection(unchanged[source.key]):
                 self.queue.append(Pending(source))
             elif sum(done := journal.done(record := unchanged[source.key])) < record.rows:
                 self.queue.append(Pending(source, record, done))
