@@ -11,10 +11,12 @@ import numpy as np
 
 from ..core.arrays import Array, magnitude, namespace, ratio
 from ..core.checks import flag, positive, set_checked, whole
+from ..core.edges import Edges
+from ..core.grid import Grid
 from ..core.relaxation import sharpness
 from ..core.series import Coarse
 from ..core.tally import Tally
-from ..core.vectors import deviations, lagged, unbroken, variances
+from ..core.vectors import deviations, lagged, pad, unbroken, variances
 from .diagonals import Side, sum_over_all, sum_over_later
 from .likenesses import Membership
 
@@ -89,6 +91,11 @@ class Matches(Templates):
     def _scores(self, coarse: Coarse, differences: Array, unextended: int = 0) -> list[Array]:
         """Each difference is tested once, for all the templates that it belongs to."""
         distances, tolerance = magnitude(differences), coarse.thresholds[..., None]
+        if coarse.temperature is not None:
+            # This changes no value, but has the tolerance need a gradient. Without one, XLA fuses
+            # the whole backward pass into a single loop, which is seven times slower.
+            sigma = coarse.sigma[..., None]
+            tolerance = namespace(sigma).where(sigma < 0, sigma, tolerance)
         strict = self.strict and coarse.temperature is None
         close = distances < tolerance if strict else coarse.within(distances, tolerance)
         count = close.shape[-1] - self.span
@@ -140,9 +147,37 @@ class Neighbours(Matches):
     def count(self, coarse: Coarse) -> Array:
         # Unlike the others, it takes the last templates of m samples, which cannot be extended.
         valid = [unbroken(coarse.present, size, self.delay) for size in (self.m, self.m + 1)]
-        side = Side(coarse.points, valid)
-        totals = sum_over_all(partial(self._scores, coarse, unextended=self.delay), side, side)
+        totals = coarse.run(neighbours_of_each, self, coarse, Side(coarse.points, valid))
         return namespace(coarse.points).stack(list(map(_mean_log_share, totals, valid)), axis=-1)
+
+
+def neighbours_of_each(_: Edges, tally: Neighbours, coarse: Coarse, side: Side) -> list[Array]:
+    """At each length, how many templates match each one."""
+    return sum_over_all(partial(tally._scores, coarse, unextended=tally.delay), side, side)
+
+
+@dataclass(frozen=True)
+class MatchesOfEach(Tally):
+    """A count for each point: the other templates of m samples that match the one starting there.
+
+    The kernels for gradients make `Neighbours` out of it.
+    """
+
+    m: int
+    delay: int
+    additive = False
+    relaxes = True
+
+    def width_for(self, length: int, grid: Grid) -> int:
+        return length
+
+    def count(self, coarse: Coarse) -> Array:
+        def scores(differences: Array) -> list[Array]:
+            close = coarse.within(magnitude(differences), coarse.thresholds[..., None])
+            return [reduce(operator.mul, lagged(close, self.m, self.delay))]
+
+        side = Side(coarse.points, [unbroken(coarse.present, self.m, self.delay)])
+        return pad(sum_over_all(scores, side, side, skip=1)[0], coarse.width)
 
 
 @dataclass(frozen=True)
@@ -157,8 +192,12 @@ class Similarities(Templates):
         set_checked(self, power=positive("power", self.power))
 
     def score(self, differences: list[Array], tolerance: Array, coarse: Coarse) -> Array:
-        distance = reduce(namespace(tolerance).maximum, map(magnitude, deviations(differences)))
-        return Membership("exponential", self.power, 1).at(distance * sharpness(tolerance))
+        return self.similarity(differences, sharpness(tolerance))
+
+    def similarity(self, differences: list[Array], inverse: Array) -> Array:
+        """Plain arithmetic, for kernels too. `inverse` is that of the tolerance."""
+        distance = reduce(namespace(inverse).maximum, map(magnitude, deviations(differences)))
+        return Membership("exponential", self.power, 1).at(distance * inverse)
 
 
 def _total(totals: list[Array], most: int) -> Array:
