@@ -93,7 +93,8 @@ def _refuse_the_impossible(job: Job, signals: Sequence[Array]) -> None:
             )
     if relaxation.current() and not (tally.smooth or tally.relaxes):
         raise TypeError(
-            f"{type(tally).__name__} is neither smooth nor relaxes, so it has no gradient"
+            "this measure has no gradient with these options, since it moves only in steps. "
+            "To report it as a metric, call measure(jax.lax.stop_gradient(x))"
         )
 
 
