@@ -56,7 +56,9 @@ class Patterns(Tally):
         """If it is cut, a scale's offsets agree on the bins' order only if they are to be added."""
         size = self.encoding.size
         vectors = length if grid.method == "refined" else length // grid.scales[0]
-        return size if self.dense or size <= max(vectors, 256) else vectors
+        # Arithmetic's codes would be numbered by sorting, which costs more than a few empty bins.
+        spare = 4 if isinstance(self.encoding, Arithmetic) else 1
+        return size if self.dense or size <= max(spare * vectors, 256) else vectors
 
     def at_full_width(self) -> Self:
         if self.width > MOST_SHARED_BINS:
