@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import subprocess
-from itertools import product
+from itertools import product, takewhile
 from pathlib import Path
 
 import nbformat
@@ -101,12 +101,20 @@ def test_the_reference_lists_every_public_name():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.name)
 def test_notebooks(path, tmp_path, request, monkeypatch):
     notebook = nbformat.read(path, as_version=4)
-    if "GPUENTROPY_DATA" in path.read_text("utf-8"):
-        monkeypatch.setenv("GPUENTROPY_DATA", str(request.getfixturevalue("shared_data")))
 
     def pictures():
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
         return sum("image/png" in output.get("data", {}) for output in outputs)
+
+    if "GPUENTROPY_DATA" in path.read_text("utf-8"):
+        try:
+            monkeypatch.setenv("GPUENTROPY_DATA", str(request.getfixturevalue("shared_data")))
+        except pytest.skip.Exception:  # what comes before the recordings can still run
+            notebook.cells = list(
+                takewhile(lambda cell: "GPUENTROPY_DATA" not in cell.source, notebook.cells)
+            )
+            if not pictures():
+                raise
 
     committed = pictures()
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()

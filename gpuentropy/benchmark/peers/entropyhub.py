@@ -98,8 +98,8 @@ class EntropyHub(Peer):
     dense += ("distribution_entropy", "range_entropy", "cosine_similarity_entropy")
 
     def slack(self, feature: Feature) -> float:
-        """It takes the correction from the shorter words."""
-        return 2e-2 if feature.name == "conditional_entropy" else 0
+        """It takes the correction from the shorter words, and rounds angles to six decimals."""
+        return {"conditional_entropy": 2e-2, "cosine_similarity_entropy": 1e-4}.get(feature.name, 0)
 
     def computes(self, feature: Feature) -> Feature | None:
         scales = list(feature.scales or [])

@@ -55,7 +55,7 @@ class NeuroKit(Peer):
         ),
         "permutation_lempel_ziv_complexity": Call(_permutation_phrases, ("delay",)),
         "shannon_entropy": Call(
-            lambda nk, x, s: nk.entropy_shannon(x, s["bins"], base=math.e)[0], ("bins",)
+            lambda nk, x, s: nk.entropy_shannon(x, symbolize=s["bins"], base=math.e)[0], ("bins",)
         ),
         "differential_entropy": Call(
             lambda nk, x, s: nk.entropy_differential(x, method="vasicek")[0] * NATS_PER_BIT
