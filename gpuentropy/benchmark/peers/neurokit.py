@@ -97,8 +97,13 @@ class NeuroKit(Peer):
     def slack(self, feature: Feature) -> float:
         """Its σ for classes has divisor N - 1, it miscounts a few matches, and for bubble entropy
         it takes Shannon's formula."""
-        is_off = "dispersion" in feature.name or feature.name.startswith(("corrected", "range"))
-        return 0.25 if feature.name == "bubble_entropy" else 2e-2 if is_off else 0
+        return {
+            "dispersion_entropy": 1e-2,
+            "fluctuation_dispersion_entropy": 2e-2,
+            "corrected_approximate_entropy": 2e-2,
+            "range_entropy": 2e-2,
+            "bubble_entropy": 0.25,
+        }.get(feature.name, 0)
 
     def nearest(self, feature: Feature) -> Feature:
         if feature.name == "fuzzy_entropy":  # it has only the first power
