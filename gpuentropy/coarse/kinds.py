@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.arrays import Array, namespace, root
+from ..core.checks import flag, set_checked
 from ..core.scales import Kind
 from ..core.vectors import pad
 from ..core.windows import moving_sums
@@ -31,6 +32,9 @@ class MovingAverage(Kind, name="moving_average"):
     """The mean of the s samples from each sample on (Wu et al. 2013). It is kept as a sum."""
 
     stretch: bool = True
+
+    def __post_init__(self) -> None:
+        set_checked(self, stretch=flag("stretch", self.stretch))
 
     def offsets(self, scale: int) -> int:
         return 1

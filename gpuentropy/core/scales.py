@@ -129,8 +129,6 @@ def choose_scales(
     options = {name: value for name, value in options.items() if value is not None}
     if unused := options.keys() - {each.name for each in fields(kind)}:
         raise ValueError(f"{min(unused)} is no option of coarse={coarse!r}")
-    if "stretch" in options:
-        flag("stretch", options["stretch"])
     made = coarse if callable(coarse) else None
     if kind is not Kind:
         made = kind(equal, method == "plain", **options)

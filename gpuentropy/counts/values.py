@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..core.arrays import Array, namespace
+from ..core.arrays import Array, namespace, ratio
 from ..core.grid import Grid
 from ..core.relaxation import floored
 from ..core.series import Coarse
@@ -107,7 +107,4 @@ def fitted_slope(x: Sequence[float], ys: Sequence[Array], used: Array = None) ->
     along = xp.asarray(x, dtype=y.dtype)
     along = xp.where(used, along - xp.nan_to_num(mean_of(along, used)), 0)
     spread = (along * along).sum(axis=-1, keepdims=True)
-    slope = (along * xp.where(used, y, 0)).sum(axis=-1, keepdims=True) / xp.where(
-        spread > 0, spread, 1
-    )
-    return xp.where(spread > 0, slope, np.nan)
+    return ratio((along * xp.where(used, y, 0)).sum(axis=-1, keepdims=True), spread)

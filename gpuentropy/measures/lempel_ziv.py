@@ -9,7 +9,7 @@ from ..core.recipe import Recipe
 from ..core.series import Coarse
 from ..counts.patterns import numbered
 from ..counts.values import Value
-from ..encodings.classes import HALVES, Classes
+from ..encodings.classes import HALVES, MOST_CLASSES, Classes
 from ..encodings.orders import Orders
 from ..loops.phrases import phrases
 
@@ -67,7 +67,10 @@ def _complexity(
     coarse: Coarse, symbols: Array, usable: Array, kinds: int, normalize: bool
 ) -> Array:
     xp, real = namespace(symbols), coarse.points.dtype
-    text, used = xp.where(usable, symbols, -1), min(kinds, max(coarse.points.shape[-1], 1000))
+    text, used = (
+        xp.where(usable, symbols, -1),
+        min(kinds, max(coarse.points.shape[-1], MOST_CLASSES)),
+    )
     count = coarse.run(phrases, text, used).astype(real)
     number = usable.sum(axis=-1, keepdims=True).astype(real)
     return ratio(count * (xp.log(number) / math.log(kinds) if normalize else number), number)

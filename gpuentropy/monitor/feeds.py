@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bulk.chunks import places_of
+from ..bulk.precedent import RATE_TOLERANCE
 from ..bulk.readers import Channel, Pipe, ReadError, ReadOptions, Recording, open_recording
 from ..bulk.readers.choice import select
 from ..bulk.readers.contents import PIECE_ROWS, Entry
@@ -17,8 +18,6 @@ from ..bulk.readers.files import COMPRESSED, format_by_suffix
 from ..bulk.readers.raw import raw_chunks
 from ..bulk.readers.text.live import LiveTable
 from ..bulk.windowing import Windowing
-
-RATE_TOLERANCE = 0.01  # a rate that comes from a clock has its jitter
 
 
 class HealthyStretch(NamedTuple):
