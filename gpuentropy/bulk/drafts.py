@@ -13,27 +13,29 @@ from .tables import Chunks, Layout
 
 
 class Draft:
-    """A table's first rows. Another thread writes each chunk while the next one fills."""
+    """A table's first rows. Other threads write each chunk while the next one fills."""
 
     def __init__(self, table: TableFile, layout: Layout) -> None:
         self.layout, self._chunks = layout, Chunks()
         self._resources = ExitStack()
         self._writer = self._resources.enter_context(table.writer(layout))
-        self._thread = self._resources.enter_context(ThreadPoolExecutor(1))
+        self._threads = self._resources.enter_context(ThreadPoolExecutor(2))
         self._writing: Future | None = None
+        self._saving: Future | None = None
 
     def add(self, block: Block) -> None:
         if chunk := self._chunks.add(block):
-            self._wait()
+            _wait(self._writing)
             if thread_count() > 1:
-                self._writing = self._thread.submit(self._write_through, chunk)
+                self._writing = self._threads.submit(self._write_through, chunk)
             else:
                 self._writer.write(chunk)
 
     def publish(self, about: dict[str, Any]) -> None:
-        self._wait()
+        _wait(self._writing)
         if chunk := self._chunks.rest():
             self._writer.write(chunk)
+        _wait(self._saving)
         self._writer.publish(about)
 
     def close(self) -> None:
@@ -41,13 +43,16 @@ class Draft:
         self._resources.close()
 
     def _write_through(self, chunk: Sequence[Block]) -> None:
-        """Waiting for the disk here leaves less to wait for at the end."""
+        """What goes to the disk meanwhile need not be waited for at the end."""
         self._writer.write(chunk)
-        self._writer.to_disk()
+        if self._saving is None or self._saving.done():
+            _wait(self._saving)
+            self._saving = self._threads.submit(self._writer.to_disk)
 
-    def _wait(self) -> None:
-        if self._writing:
-            self._writing.result()
+
+def _wait(task: Future | None) -> None:
+    if task:
+        task.result()
 
 
 class DraftingStore:

@@ -90,6 +90,7 @@ class Parquet(TableFile):
             "compression": {
                 name: "snappy" if name in layout.keys_shown else "none" for name in layout.names
             },
+            "write_batch_size": 2**15,  # values; Arrow's own 1,024 cost a tenth more time
             "store_schema": False,  # it would hide metadata that is added after the rows
         }
         with self._draft() as file, parquet.ParquetWriter(file, layout.schema, **options) as arrow:
