@@ -95,7 +95,8 @@ def _write_parquet(path, samples):
 
 
 def _read_parquet(path):
-    return parquet.read_table(path, use_threads=False)
+    """`read_table` takes a second core even when it is told to use no threads."""
+    return parquet.ParquetFile(path, pre_buffer=False).read(use_threads=False)
 
 
 def _write_csv(path, samples):

@@ -12,7 +12,7 @@ from extracting import assert_same, cpu_batches, extract, leftovers, one_at_a_ti
 from signals import noise
 
 import gpuentropy as ge
-from gpuentropy.bulk import drafts, opening, tables
+from gpuentropy.bulk import cutting, drafts, opening, tables
 from gpuentropy.bulk.readers import Recording, hdf5, parquet, sharing, stored
 from gpuentropy.bulk.readers.text import blocks, rows
 from gpuentropy.executors.accelerator import Accelerator
@@ -29,6 +29,7 @@ def _small_shares(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "SHARED_CELLS", 100)
     monkeypatch.setattr(rows, "BLOCK_CHARACTERS", 1000)
     monkeypatch.setattr(opening, "FEWEST_BYTES", 0)
+    monkeypatch.setattr(cutting, "LONG_READ", 500)
     monkeypatch.setattr(tables, "CHUNK_VALUES", 100)
     with ge.use_threads(64):
         yield
@@ -54,6 +55,7 @@ WRITERS = {
     "16.wav": lambda path: soundfile.write(path, X.T, 100, "PCM_16"),
     "24.flac": lambda path: soundfile.write(path, X.T, 100, "PCM_24"),
     "table.parquet": lambda path: pd.DataFrame(X.T).to_parquet(path, row_group_size=300),
+    "groups.parquet": lambda path: pd.DataFrame(X.T).to_parquet(path, row_group_size=70),
     "table.csv": lambda path: pd.DataFrame(X.T, columns=[*"abc"]).to_csv(path, index=False),
 }
 
@@ -121,6 +123,21 @@ def test_a_table_is_written_once_and_while_it_is_computed(out, written):
     assert list(written.values()) == [60]
     assert so_far[-1] > 40
     assert_same(read_table(out), extract(source=[X, X[0], X[:2]]))
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_long_channels_are_read_in_the_table_s_order_if_that_wastes_nothing(monkeypatch, name):
+    WRITERS[name](name)
+    read, widths = Recording.read, set()
+
+    def watched(recording, channels, *arguments):
+        widths.add(len(channels))
+        return read(recording, channels, *arguments)
+
+    monkeypatch.setattr(Recording, "read", watched)
+    extract(source=name)
+    apart = {"rows.npy", "cube.npy", "plain.h5", "swapped.h5", "offset.h5", "groups.parquet"}
+    assert widths == {1 if name in apart else 3}
 
 
 @pytest.mark.filterwarnings("ignore:1 of the sources failed")

@@ -18,6 +18,7 @@ from .sources import Source
 from .windowing import Windowing
 
 SHORTEST_READ = 2**14  # samples of a channel; very many channels are read in several passes
+LONG_READ = 2**20  # samples of a channel, which dwarf the cost of a pass of its own
 
 
 class Opened(NamedTuple):
@@ -173,7 +174,11 @@ class Cutter:
                 together.setdefault(shape, []).append(index)
         for (window, hop, rows, *_), indices in together.items():
             shortest = max(window, min(rows * hop, SHORTEST_READ))
-            at_once = max(most_samples // shortest, 1)
+            # One channel after another is the table's order, so its rows can be written at once.
+            goes_alone = rows * hop >= LONG_READ and all(
+                c.lies_apart for c in self._channels(indices)
+            )
+            at_once = 1 if goes_alone else max(most_samples // shortest, 1)
             for first in range(0, len(indices), at_once):
                 before = 0
                 for sample, count in self.record.tracks[indices[0]].stretches:
@@ -183,15 +188,16 @@ class Cutter:
                     )
                     before += count
 
+    def _channels(self, indices: Sequence[int]) -> list[Channel]:
+        tracks = [self.record.tracks[index] for index in indices]
+        return [self.channels[each.recording, name] for each in tracks for name in each.channels]
+
     def _one_pass(
         self, indices: Sequence[int], sample: int, numbers: range, most_samples: int
     ) -> Iterator[Block]:
         """The windows with some `numbers`, which follow one another from that `sample` on."""
-        tracks = [self.record.tracks[index] for index in indices]
-        channels = [
-            self.channels[each.recording, name] for each in tracks for name in each.channels
-        ]
-        window, hop, width = tracks[0].window, tracks[0].hop, len(tracks[0].channels)
+        track, channels = self.record.tracks[indices[0]], self._channels(indices)
+        window, hop, width = track.window, track.hop, len(track.channels)
         step = max(most_samples // (len(channels) * hop), 1)
         tails: list[np.ndarray] = []  # of the last pieces, since readers prefer not to go back
         done = min(self.done[index] for index in indices)
@@ -206,7 +212,7 @@ class Cutter:
                 tails = [piece[count * hop :] for piece in pieces]
             for channel, piece in zip(channels, pieces, strict=True):
                 if self.refuses_gaps and piece.dtype.kind == "f":
-                    _refuse_gaps(piece, channel.name, tracks[0], start)
+                    _refuse_gaps(piece, channel.name, track, start)
             if width > 1:  # a recording then has only the one track
                 pieces = [joined_samples(pieces)]
             for index, piece in zip(indices, pieces, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from . import contents
-from .sharing import landing
+from .sharing import in_parts, landing
 
 
 class Table(Protocol):
@@ -51,9 +51,13 @@ def to_numpy(array: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
 def side_by_side(arrays: Sequence[pa.ChunkedArray], dtype: np.dtype) -> np.ndarray:
     """Columns of numbers as the rows of one array. Arrow joins chunks at a quarter of the speed."""
     rows = landing([len(arrays), len(arrays[0])], dtype)
-    for array, row in zip(arrays, rows, strict=True):
-        parts = [chunk.to_numpy(zero_copy_only=False) for chunk in array.chunks]
-        np.concatenate(parts, out=row, casting="unsafe")
+
+    def copy(part: slice) -> None:
+        for array, row in zip(arrays, rows, strict=True):
+            chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in array[part].chunks]
+            np.concatenate(chunks, out=row[part], casting="unsafe")
+
+    in_parts(copy, rows.shape[1], rows.nbytes)
     return rows
 
 

@@ -41,6 +41,7 @@ class Channel:
     fs: float | None = None
     recording: str | None = None  # its id, if the source holds several
     clock: Timekeeper | None = None
+    lies_apart: bool = False  # so that reading it without the others wastes nothing
 
 
 @dataclass(eq=False)
@@ -92,11 +93,13 @@ def series(
     column: int,
     fs: float | None = None,
     recording: str | None = None,
+    *,
+    lies_apart: bool = False,
 ) -> Entry:
     """The entry of a series of samples, or of something that is left out for its type."""
     dtype = np.dtype(dtype)
     if dtype.kind in "biuf":
-        channel = Channel(name, length, dtype.newbyteorder("="), fs, recording)
+        channel = Channel(name, length, dtype.newbyteorder("="), fs, recording, None, lies_apart)
         return Entry(name, channel, reader, column, recording=recording)
     return Entry(name, left_out=describe_type(dtype), recording=recording)
 

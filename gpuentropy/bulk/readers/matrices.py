@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .contents import Entry, describe_type, series, times
+from .stored import StoredArray
 
 MOST_CHANNELS = 64  # that a matrix may have for its time axis to go without saying
 PIECE_SAMPLES = 1 << 21
@@ -42,15 +43,14 @@ def array_entries(name: str, array: Any, axis: int | None) -> list[Entry]:
         return [Entry(label, fault=f"{name or 'the array'} has shape {shape}, {error}")]
 
     places = list(product(*map(range, shape[:time] + shape[time + 1 :])))
-    reader = partial(_read, array, time, places)
+    reader, apart = partial(_read, array, time, places), _is_stored_along(array, time)
     if len(places) == 1:
-        return [series(label, shape[time], dtype, reader, 0)]
+        return [series(label, shape[time], dtype, reader, 0, lies_apart=apart)]
     entries = []
     for column, place in enumerate(places):
         index = ",".join(map(str, place))
-        entries.append(
-            series(f"{name}[{index}]" if name else index, shape[time], dtype, reader, column)
-        )
+        label = f"{name}[{index}]" if name else index
+        entries.append(series(label, shape[time], dtype, reader, column, lies_apart=apart))
         entries[-1].group = name
     return entries
 
@@ -79,6 +79,15 @@ def _time_axis(shape: tuple[int, ...], axis: int | None) -> int:
             f"give its axis, such as axis=0 or axis={len(shape) - 1} (--axis)"
         )
     return shape.index(longest)
+
+
+def _is_stored_along(array: Any, axis: int) -> bool:
+    """Whether the values along an axis are known to follow one another, with none between."""
+    if isinstance(array, Transposed):
+        return _is_stored_along(array.stored, len(array.shape) - 1 - axis)
+    if isinstance(array, np.ndarray):
+        return array.strides[axis] == array.itemsize
+    return isinstance(array, StoredArray) and math.prod(array.shape[axis + 1 :]) == 1
 
 
 def _read(

@@ -3,11 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from .clocks import Clock
-from .contents import Channel, Entry
+from .contents import Entry
 
 
 def mark_clocks(entries: Sequence[Entry], clocks: Sequence[Clock], *, in_order: bool) -> None:
@@ -30,8 +31,7 @@ def mark_clocks(entries: Sequence[Entry], clocks: Sequence[Clock], *, in_order: 
         if in_order or len({clock.fs for clock in beside}) == 1:
             own = _nearest(entry.column, beside, signals) if in_order else beside[0]
             fs = entry.channel.fs or own.fs
-            length, dtype = _length(entry, own), entry.channel.dtype
-            entry.channel = Channel(entry.name, length, dtype, fs, entry.recording, own)
+            entry.channel = replace(entry.channel, length=_length(entry, own), fs=fs, clock=own)
 
 
 def mark_shared_clocks(parts: Sequence[Sequence[Entry]], clocks: Sequence[Sequence[Clock]]) -> None:

@@ -31,6 +31,7 @@ class Heading:
     left_out: str | None = None
     fault: str | None = None
     may_have_nulls: bool = True
+    lies_apart: bool = False
 
 
 def table_entries(
@@ -92,7 +93,9 @@ def _column_entries(table: Table, headings: Sequence[Heading]) -> list[Entry]:
             converters[column] = partial(to_numpy, dtype=dtype)
             if pa.types.is_integer(kind) or pa.types.is_floating(kind):
                 numbers[column] = dtype
-            entry = series(heading.name, table.length, dtype, read, column)
+            entry = series(
+                heading.name, table.length, dtype, read, column, lies_apart=heading.lies_apart
+            )
             entry.unit, entry.left_out = heading.unit, entry.left_out or heading.left_out
             entry.was_whole = pa.types.is_integer(kind) and dtype.kind == "f"
         entry.column, entry.fault = column, heading.fault
