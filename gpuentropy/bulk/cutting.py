@@ -1,6 +1,7 @@
 """Reading sources a piece at a time, and cutting the pieces into windows."""
 
 import math
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -54,6 +55,7 @@ def cut_source(
 ) -> Generator[Event]:
     """A source's record, then its windows. `most_samples` is first asked after the record."""
     source, earlier, done, until, fingerprint = pending
+    taken_ns = 0 if fingerprint or earlier else time.time_ns()
     try:
         fingerprint = fingerprint or (earlier.fingerprint if earlier else source.fingerprint())
         with open_recording(source.data, request.reading, narrow=True) as recording:
@@ -65,12 +67,12 @@ def cut_source(
                 raise ValueError(CHANGED)
             else:
                 done = ()
-            if request.work.can_be_known_again:
+            if request.can_be_known_again:
                 record.fingerprint = fingerprint
             yield Opened(source, record)
             cutter = Cutter(signals, record, done, until, request.refuses_gaps)
             yield from cutter.blocks(most_samples())
-        if source.fingerprint() != fingerprint:
+        if not source.has_rested(fingerprint, taken_ns) and source.fingerprint() != fingerprint:
             raise ValueError(CHANGED)
     except ValueError as error:
         out_of_reach = source.is_file and source.fingerprint() is None

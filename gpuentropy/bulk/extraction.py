@@ -52,7 +52,7 @@ class Extraction:
         sources = self._sources(source, output)
         output.refuse_to_replace()
         if output.update and not (
-            self.request.work.can_be_known_again and all(s.is_file for s in sources)
+            self.request.can_be_known_again and all(s.is_file for s in sources)
         ):
             raise ValueError(
                 "update must know what has changed, so it takes only files, and no preprocess "

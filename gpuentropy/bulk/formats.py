@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
-from .records import Block
+from .records import Block, as_json
 from .tables import Chunks, Layout
 
 METADATA_KEY = b"gpuentropy"
@@ -80,7 +80,7 @@ class Parquet(TableFile):
             arrow.write_table(layout.table(blocks))
 
         def publish(about: dict[str, Any]) -> None:
-            arrow.add_key_value_metadata({METADATA_KEY: json.dumps({**about, "crc32": checksum})})
+            arrow.add_key_value_metadata({METADATA_KEY: as_json({**about, "crc32": checksum})})
             arrow.close()
             self._replace_with(file)
 
@@ -129,7 +129,7 @@ class Csv(TableFile):
             file.seek(0)
             with self.next_sidecar.open("wb") as sidecar:
                 shutil.copymode(file.name, self.next_sidecar)
-                sidecar.write(json.dumps({**about, "sha256": _checksum(file)}).encode())
+                sidecar.write(as_json({**about, "sha256": _checksum(file)}).encode())
                 _to_disk(sidecar)
             self._replace_with(file)
             self.next_sidecar.replace(self.sidecar)

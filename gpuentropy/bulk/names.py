@@ -32,6 +32,11 @@ def unspelled(text: str) -> str:
     return raw.decode(errors="surrogateescape")
 
 
+def digest_of(path: str) -> str:
+    """Stands for an absolute path, without giving away the names of its folders."""
+    return hashlib.sha256(os.fsencode(os.path.normpath(path))).hexdigest()[:32]
+
+
 def hidden_key(digest: str | None) -> str:
     """The key of a file that is known only by the digest of its path."""
     return f"<{digest}>"
@@ -57,8 +62,7 @@ class Keys:
         return os.path.join(self.folder or "", unspelled(key))  # noqa: PTH118
 
     def digest(self, key: str) -> str:
-        """Stands for the file's absolute path, without giving away the names of its folders."""
-        return hashlib.sha256(os.fsencode(os.path.normpath(self.spelled_out(key)))).hexdigest()[:32]
+        return digest_of(self.spelled_out(key))
 
     def _from_table(self, given: str) -> str:
         folder = Path(os.path.realpath(given))  # Path.resolve would raise on a loop of links

@@ -1,71 +1,124 @@
-"""Reading several files at once, in their order. A large one shares out its own reads."""
+"""Reading several files at once, in their order. A large one shares out its own reads.
 
+Threads come first. Processes take over if the job waits long enough to repay starting them.
+"""
+
+import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
-from itertools import chain, islice
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from contextvars import copy_context
+from typing import Literal, TypeAlias
 
-from ..core.threads import for_each, free_threads
+from ..core.threads import free_threads
 from .cutting import Event, Opened, Pending, cut_source
+from .pace import Pace
+from .processes import ReaderProcesses
 from .readers import opens_beside_others
 from .request import Request
+from .sources import Source
+from .whole_files import Errand, Whole, is_admitted
 
+MOST_BYTES = 2**26  # of the files that are read ahead of their turn
+MOST_PIPED_BYTES = 2**23  # of a file that a process reads
 # A smaller file is mostly Python's work, for which threads would only wait on one another.
 FEWEST_BYTES = 2**17
-MOST_BYTES = 2**26  # of the files that are open at once
-MOST_FILES = 64
-MOST_SAMPLES_A_BYTE = 2  # a file that unpacks to more is read only when its turn comes
+GROUP_FILES = 256
+LEAST_ROOM = 2**20  # bytes that a group counts as, which lets small files unpack further
+SAMPLES_A_BYTE = 2  # of a group's room; files that unpack to more wait for their turn
+
+Way: TypeAlias = Literal["in its turn", "by a process", "beside others", "alone"]
 
 
 def cut_sources(
     queue: Sequence[Pending], request: Request, most_samples: Callable[[], int]
 ) -> Generator[Event]:
     """Each source's record, then its windows. `most_samples` is first asked after a record."""
-    waiting, has_opened = iter(queue), False
-    for pending in waiting:
-        with closing(cut_source(pending, request, most_samples)) as events:
+    waiting, has_opened = deque(queue), False
+    while waiting and not (has_opened and len(waiting) > 1 and free_threads() > 1):
+        with closing(cut_source(waiting.popleft(), request, most_samples)) as events:
             for event in events:
                 has_opened = has_opened or isinstance(event, Opened)
                 yield event
-        if has_opened:
-            break
-    for group in _groups(waiting, request):
-        with ExitStack() as stack:
-            cut = [
-                stack.enter_context(closing(cut_source(p, request, most_samples))) for p in group
-            ]
-            yield from chain(*cut if len(cut) == 1 else _read_together(cut))
+    if not waiting:
+        return
+    with closing(Lookahead(waiting, request, most_samples())) as files:
+        for pending, whole in files:
+            if whole and is_admitted(whole.record, request):
+                yield Opened(pending.source, whole.record)
+                yield from whole.blocks
+            else:
+                yield from cut_source(pending, request, most_samples)
 
 
-def _groups(queue: Iterator[Pending], request: Request) -> Iterator[list[Pending]]:
-    group, size, is_shared = list[Pending](), 0, free_threads() > 1
-    for pending in queue:
-        source = pending.source
-        fits = is_shared and source.size >= FEWEST_BYTES
-        cost = (
-            source.size
-            if fits and opens_beside_others(source.data, request.reading)
-            else MOST_BYTES
-        )
-        if group and (size + cost > MOST_BYTES or len(group) == MOST_FILES):
-            yield group
-            group, size = [], 0
-        group.append(pending)
-        size += cost
-    if group:
-        yield group
+class Lookahead:
+    """Each waiting source, with all that it holds if that could be read ahead of its turn."""
+
+    def __init__(self, waiting: deque[Pending], request: Request, batch_samples: int) -> None:
+        self._waiting, self._request, self._batch_samples = waiting, request, batch_samples
+        self._threads = free_threads()
+        self._pool, self._processes = ThreadPoolExecutor(self._threads), ReaderProcesses()
+        self._ahead = deque[tuple[list[Pending], int, Future]]()  # with the room that each takes
+        self._pace = Pace(_small_bytes(waiting), self._threads)
+
+    def __iter__(self) -> Iterator[tuple[Pending, Whole | None]]:
+        while self._waiting:
+            way = self._way(self._waiting[0].source)
+            group = self._group(way)
+            size = max(sum(each.source.size for each in group), LEAST_ROOM)
+            room = size if way in ("by a process", "beside others") else MOST_BYTES
+            yield from self._make_room(room)
+            if way == "in its turn":
+                yield group[0], None
+                continue
+            request = self._request.for_reading()
+            errand = Errand(group, request, self._batch_samples, SAMPLES_A_BYTE * size)
+            read = self._processes.read if way == "by a process" else Errand.read
+            future = self._pool.submit(copy_context().run, read, errand)
+            self._ahead.append((group, room, future))
+        yield from self._make_room(MOST_BYTES)
+
+    def close(self) -> None:
+        with closing(self._processes):
+            self._pool.shutdown(cancel_futures=True)
+
+    def _way(self, source: Source) -> Way:
+        if not source.is_file or source.size > MOST_BYTES // 2:
+            return "in its turn"
+        if self._processes.are_working and source.size <= MOST_PIPED_BYTES:
+            return "by a process"
+        if source.size >= FEWEST_BYTES and opens_beside_others(source.data, self._request.reading):
+            return "beside others"
+        return "alone"
+
+    def _group(self, way: Way) -> list[Pending]:
+        """The next source, and any that can share the cost of handing it over."""
+        group = [self._waiting.popleft()]
+        room = self._pace.group_bytes - group[0].source.size
+        while way in ("by a process", "alone") and self._waiting and len(group) < GROUP_FILES:
+            source = self._waiting[0].source
+            if (room := room - source.size) < 0 or self._way(source) != way:
+                break
+            group.append(self._waiting.popleft())
+        return group
+
+    def _make_room(self, wanted: int) -> Iterator[tuple[Pending, Whole | None]]:
+        while self._ahead and (
+            len(self._ahead) > 2 * self._threads
+            or wanted + sum(room for _, room, _ in self._ahead) > MOST_BYTES
+        ):
+            group, _, future = self._ahead.popleft()
+            began = time.perf_counter()
+            wholes = future.result()
+            if not self._processes.have_started and (size := _small_bytes(group)):
+                self._pace.note(size, time.perf_counter() - began)
+                if (count := self._pace.processes_repaid()) > 1:
+                    self._processes.start(count)
+            yield from zip(group, wholes, strict=True)
 
 
-def _read_together(sources: Sequence[Iterator[Event]]) -> list[Iterator[Event]]:
-    ready = list(sources)
-
-    def read(place: int) -> None:
-        events = list(islice(sources[place], 1))
-        if isinstance(first := events[0], Opened):
-            tracks = first.record.tracks
-            samples = sum(((t.rows - 1) * t.hop + t.window) * len(t.channels) for t in tracks)
-            if samples <= MOST_SAMPLES_A_BYTE * first.source.size:
-                events += sources[place]
-        ready[place] = chain(events, sources[place])
-
-    for_each(read, range(len(sources)))
-    return ready
+def _small_bytes(queue: Sequence[Pending]) -> int:
+    """Of the files that a process could read."""
+    sources = (pending.source for pending in queue)
+    return sum(each.size for each in sources if each.is_file and each.size <= MOST_PIPED_BYTES)

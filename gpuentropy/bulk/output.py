@@ -5,13 +5,14 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
 from .drafts import DraftingStore
 from .formats import beside, table_file
-from .names import Keys, hidden_key
+from .names import Keys, digest_of, hidden_key
 from .readers import ReadError
 from .records import Record
 from .request import Request, difference
@@ -93,16 +94,15 @@ class Output:
         except OSError as error:
             raise OSError(f"{self.name} cannot be written: {error.strerror or error}") from error
 
-    def _shareable(self, record: Record) -> dict[str, Any]:
+    def _shareable(self, record: Record) -> Record:
         """A record as a table stores it, naming no outer folder that the user did not type."""
-        if os.path.lexists(self.keys.spelled_out(record.key)):
-            record.path_digest = self.keys.digest(record.key)
-        typed = {"..", *record.source.replace(os.sep, "/").split("/")}
-        is_private = record.key.startswith("../") and not typed.issuperset(record.key.split("/"))
-        hidden = (
-            {"key": hidden_key(record.path_digest)} if is_private and record.path_digest else {}
-        )
-        return record.to_json() | hidden
+        if os.path.lexists(path := self.keys.spelled_out(record.key)):
+            record.path_digest = digest_of(path)
+        if record.path_digest and record.key.startswith("../"):
+            typed = {"..", *record.source.replace(os.sep, "/").split("/")}
+            if not typed.issuperset(record.key.split("/")):
+                return replace(record, key=hidden_key(record.path_digest))
+        return record
 
     def release(self, journal: Journal, waiting: Sequence[Record]) -> str | None:
         """After `publish`, let go of all but the `waiting` values, and say what those are."""

@@ -1,5 +1,6 @@
 """What a table's first source settles for the others, so that a column has one meaning."""
 
+import copy
 from collections.abc import Iterable, Sequence
 
 from ..features import Feature, check_features
@@ -22,6 +23,11 @@ class Precedent:
         self._rates = distinct_rates(track for record in records for track in record.tracks)
         self.montage = records[0].montage if records else None
 
+    def without_features(self) -> "Precedent":
+        bare = copy.copy(self)
+        bare._features = []
+        return bare
+
     def objection(self, record: Record) -> str | None:
         """Why a source's rows cannot join the table."""
         if self.montage and record.montage and record.montage != self.montage:
@@ -32,9 +38,11 @@ class Precedent:
             )
         if not self._counts_samples:
             return None
-        rates = self._rates or distinct_rates(record.tracks)[:1]
+        rates = self._rates
         for track in record.tracks:
-            if track.fs and not any(_agree(track.fs, rate) for rate in rates):
+            if not track.fs or track.fs in (rates := rates or [track.fs]):
+                continue
+            if not any(_agree(track.fs, rate) for rate in rates):
                 return (
                     f"channel {track.channel!r} is at {hertz([track.fs])} and others are at "
                     f"{hertz(rates)}, so a window in samples would have different durations; "
@@ -56,8 +64,8 @@ class Precedent:
 def distinct_rates(tracks: Iterable[Track]) -> list[float]:
     """The known sampling rates that really differ, in the order of their first use."""
     rates: list[float] = []
-    for fs in dict.fromkeys(track.fs for track in tracks):
-        if fs and not any(_agree(fs, rate) for rate in rates):
+    for track in tracks:
+        if (fs := track.fs) and fs not in rates and not any(_agree(fs, rate) for rate in rates):
             rates.append(fs)
     return rates
 

@@ -1,5 +1,6 @@
 """What is known about each source in a table. Records are stored, as JSON; see docs/extract.md."""
 
+import json
 import os
 from collections import Counter
 from dataclasses import dataclass, field
@@ -87,17 +88,21 @@ class Record:
 
     def to_json(self) -> dict[str, Any]:
         # Channels mostly share a timing, which may be long, so each is stored once.
-        timings = {id(track.timing): track.timing for track in self.tracks if track.timing}
-        places = {key: place for place, key in enumerate(timings)}
-        return {
-            **{name: value for name, value in vars(self).items() if name != "id"},
+        places: dict[int, int] = {}
+        tracks, timings = [track._asdict() for track in self.tracks], list[dict]()
+        for track in tracks:
+            if timing := track["timing"]:
+                track["timing"] = places.setdefault(id(timing), len(places))
+                if len(timings) < len(places):
+                    timings.append(timing._asdict())
+        stored = vars(self) | {
             "fingerprint": self.fingerprint and self.fingerprint._asdict(),
             "montage": self.montage and self.montage._asdict(),
-            "tracks": [
-                track._asdict() | {"timing": places.get(id(track.timing))} for track in self.tracks
-            ],
-            "timings": [timing._asdict() for timing in timings.values()],
+            "tracks": tracks,
+            "timings": timings,
         }
+        del stored["id"]
+        return stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Record":
@@ -120,6 +125,10 @@ class Record:
             pairs = montage["pairs"] and tuple(map(tuple, montage["pairs"]))
             rebuilt["montage"] = Montage(tuple(montage["names"]), pairs)
         return cls(**stored | rebuilt)
+
+
+# It takes the records in a description one at a time, since there may be millions.
+as_json = json.JSONEncoder(default=Record.to_json, check_circular=False).encode
 
 
 class Block(NamedTuple):

@@ -1,5 +1,6 @@
 """The options of an extraction, checked before any work."""
 
+import copy
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -75,6 +76,7 @@ class Request:
             raise TypeError(f"preprocess must be a function of (rows, time), not {preprocess!r}")
         detrend = None if detrend is None else one_of("detrend", detrend, TRENDS)
         self._work = Work(self.features, preprocess, _precision(dtype), detrend)
+        self.can_be_known_again = self._work.can_be_known_again
         self.precedent = Precedent(self.features, counts_samples=samples is not None)
 
         check_features(self.features, samples)
@@ -100,6 +102,13 @@ class Request:
 
     def layout(self, records: Sequence[Record]) -> Layout:
         return Layout(self.columns, records, self.path_pattern)
+
+    def for_reading(self) -> "Request":
+        """A copy that has none of the user's code, and so makes none of the features' checks."""
+        bare = copy.copy(self)
+        bare.features, bare._columns, bare._work, bare.path_pattern = [], [], Work([]), None
+        bare.precedent = self.precedent.without_features()
+        return bare
 
     def check_length(self, samples: int) -> None:
         """Raise if windows are too short for a feature."""

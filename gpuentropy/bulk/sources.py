@@ -17,6 +17,7 @@ from .readers import ReadError, files_of, find_files, pipe_named
 from .records import Fingerprint
 
 END_BYTES = 2**16
+TICK_NS = 2 * 10**9  # of the coarsest clock that a file system has
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,22 @@ class Source:
 
     def fingerprint(self) -> Fingerprint | None:
         return fingerprint_of(self.data) if self.is_file else None
+
+    def is_as_listed(self) -> bool:
+        return 1 < self.size == _size(self.data)
+
+    def has_rested(self, fingerprint: Fingerprint | None, taken_ns: int) -> bool:
+        """Whether its times alone show that it is as it was when its fingerprint was taken."""
+        try:
+            parts = [part.stat() for part in files_of(self.data)] if self.is_file else []
+        except OSError:
+            return False
+        return (
+            fingerprint is not None
+            and sum(part.st_size for part in parts) == fingerprint.size
+            and max(part.st_mtime_ns for part in parts) == fingerprint.modified_ns
+            and all(max(p.st_mtime_ns, p.st_ctime_ns) < taken_ns - TICK_NS for p in parts)
+        )
 
 
 def fingerprint_of(path: Path) -> Fingerprint | None:
@@ -109,21 +126,24 @@ def _files(
 ) -> Iterator[Path]:
     """A table of features is taken for a recording only if it was named, and nothing else was."""
     named = Path(pattern).expanduser() if alone else None
+    output_file = output and _identity(output)
     for path in find_files(pattern, passed_over, format):
-        if output and _is_same(path, output):
+        if output and output_file and _identity(path) == output_file:
             if not is_feature_table(output):
                 raise ValueError(f"{path} is among the recordings, so it cannot be the output")
-        elif path != named and is_feature_table(path):
+        elif is_feature_table(path) and path != named:
             passed_over[path] = "feature tables"
         else:
             yield path
 
 
-def _is_same(path: Path, output: Path) -> bool:
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What a file shares with its links, and with no other file."""
     try:
-        return output.samefile(path)
+        status = path.stat()
     except OSError:
-        return False
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _is_from_mne(item: Any) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .records import Block, Record
+from .records import Block, Record, as_json
 
 JOURNAL_FORMAT = 1
 JOURNAL_SCHEMA = (  # `key` is a record's id
@@ -92,11 +92,14 @@ class Journal:
 
     def records(self, besides: Container[str] = ()) -> Iterator[Record]:
         """Those with values that a run could use, but for the ids `besides`."""
-        query = "SELECT * FROM sources WHERE key IN (SELECT key FROM blocks) ORDER BY rowid"
-        for record_id, stored, undefined in self._execute(query).fetchall():
-            if record_id not in besides:
-                changes = {"id": record_id, "undefined": json.loads(undefined)}
-                if (record := Record.from_json(json.loads(stored) | changes)).fingerprint:
+        query = (
+            "SELECT record, undefined FROM sources"
+            " WHERE key = ? AND EXISTS (SELECT 1 FROM blocks WHERE key = sources.key)"
+        )
+        for (record_id,) in self._execute("SELECT key FROM sources ORDER BY rowid").fetchall():
+            if record_id not in besides and (row := self._execute(query, [record_id]).fetchone()):
+                changes = {"id": record_id, "undefined": json.loads(row[1])}
+                if (record := Record.from_json(json.loads(row[0]) | changes)).fingerprint:
                     yield record
 
     def done(self, record: Record) -> list[int]:
@@ -106,7 +109,7 @@ class Journal:
         return [counts.get(track, 0) for track in range(len(record.tracks))]
 
     def begin(self, record: Record) -> None:
-        row = [record.id, json.dumps(record.to_json()), json.dumps(record.undefined)]
+        row = [record.id, as_json(record), as_json(record.undefined)]
         self._execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
 
     def add(self, block: Block) -> None:
@@ -114,7 +117,7 @@ class Journal:
         self._execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", row)
 
     def note_undefined(self, record: Record) -> None:
-        row = [json.dumps(record.undefined), record.id]
+        row = [as_json(record.undefined), record.id]
         self._execute("UPDATE sources SET undefined = ? WHERE key = ?", row)
 
     def drop(self, record_id: str) -> None:

@@ -26,6 +26,7 @@ class Rows:
     def blocks(self, held: str, file: IO[str]) -> Iterator[pa.Table]:
         footer = self.parser.options.skip_footer or 0
         size = BLOCK_CHARACTERS * min(free_threads(), MOST_BLOCKS)
+        held += file.read(size)  # so that a small file is one block
         while more := file.read(size):
             cut = len(held.rstrip(" \t\n,;|"))
             for _ in range(END_LINES + footer):  # any of which may yet prove to be the footer
