@@ -114,4 +114,6 @@ FEEDS = {
     "parquet": Feed(_write_parquet, _read_parquet, ".parquet", 1, 8, 12_500),
     "small npy": Feed(_write_npy, np.load, ".npy", 2000, 1, 10),
     "small csv": Feed(_write_csv, _read_csv, ".csv", 300, 4, 10),
+    "many npy": Feed(_write_npy, np.load, ".npy", 20_000, 1, 10),
+    "many csv": Feed(_write_csv, _read_csv, ".csv", 2000, 4, 10),
 }

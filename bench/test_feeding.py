@@ -16,6 +16,13 @@ from gpuentropy.bulk.drafts import Draft
 from gpuentropy.bulk.stores import Journal
 
 
+def cpu_seconds(call):
+    """Of this process, on all its threads."""
+    began = time.process_time()
+    call()
+    return time.process_time() - began
+
+
 @pytest.fixture(scope="module", params=FEEDS)
 def job(request, tmp_path_factory):
     """The feed, its folder, the call that extracts it on some threads, and its table."""
@@ -33,6 +40,9 @@ def test_two_threads_keep_up_with_the_format_s_library(race, target, job):
     feed, folder, ours, table = job
     library = partial(feed.by_its_library, folder, table, folder.parent / "theirs.parquet")
     two, theirs = race(partial(ours, 2), library)
+    assert min(map(cpu_seconds, [library] * 2)) < 1.2 * theirs, (
+        "the library took more than one thread"
+    )
     target(two / theirs, "of the library's time", at_most=1)
 
 
@@ -55,12 +65,12 @@ def test_no_lone_stage_is_slower_than_writing(race, target, job):
 
         return patch.object(owner, name, wrapped)
 
-    # Python opens sources on one thread at a time, and that is nearly all a tiny one costs.
+    # What Python does for each source here takes one thread at a time, and is nearly all that a
+    # tiny one costs. With 16 threads, as many processes start as would on so many cores.
     tiny = feed._replace(windows=1).save(folder.parent / "tiny")
     output = folder.parent / "other.parquet"
-    writing, spent["opening sources"] = race(
-        partial(write_table, table, output), partial(extract, tiny, output, 1)
-    )
+    (writing,) = race(partial(write_table, table, output))
+    spent["each source"] = min(cpu_seconds(partial(extract, tiny, output, 16)) for _ in range(3))
     with (
         timed(Journal, "begin", "the journal"),
         timed(Journal, "add", "the journal"),
@@ -85,10 +95,9 @@ def test_a_cluster_s_caller_does_not_pay_for_samples(benchmark, target, tmp_path
     }
 
     def own_seconds(window):
-        began = time.process_time()
         options = {"window": window, "client": client, "progress": False}
-        ge.extract(tmp_path / f"{window}.npy", {"x": lambda rows: rows[:, :COLUMNS]}, **options)
-        return time.process_time() - began
+        features = {"x": lambda rows: rows[:, :COLUMNS]}
+        return cpu_seconds(partial(ge.extract, tmp_path / f"{window}.npy", features, **options))
 
     for window in (WINDOW // 4, 4 * WINDOW):
         samples = np.random.default_rng(0).standard_normal(25_000 * window, np.float32)
