@@ -6,7 +6,7 @@ Threads come first. Processes take over if the job waits long enough to repay st
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
 from typing import Literal, TypeAlias
@@ -59,7 +59,7 @@ class Lookahead:
         self._waiting, self._request, self._batch_samples = waiting, request, batch_samples
         self._threads = free_threads()
         self._pool, self._processes = ThreadPoolExecutor(self._threads), ReaderProcesses()
-        self._ahead = deque[tuple[list[Pending], int, Future]]()  # with the room that each takes
+        self._ahead = deque[tuple[list[Pending], int, Callable]]()  # with the room that each takes
         self._pace = Pace(_small_bytes(waiting), self._threads)
 
     def __iter__(self) -> Iterator[tuple[Pending, Whole | None]]:
@@ -74,9 +74,7 @@ class Lookahead:
                 continue
             request = self._request.for_reading()
             errand = Errand(group, request, self._batch_samples, SAMPLES_A_BYTE * size)
-            read = self._processes.read if way == "by a process" else Errand.read
-            future = self._pool.submit(copy_context().run, read, errand)
-            self._ahead.append((group, room, future))
+            self._ahead.append((group, room, self._begin(errand, way)))
         yield from self._make_room(MOST_BYTES)
 
     def close(self) -> None:
@@ -103,14 +101,21 @@ class Lookahead:
             group.append(self._waiting.popleft())
         return group
 
+    def _begin(self, errand: Errand, way: Way) -> Callable[[], list[Whole | None]]:
+        """The call that finishes it."""
+        if way == "alone":
+            return errand.read
+        read = self._processes.read if way == "by a process" else Errand.read
+        return self._pool.submit(copy_context().run, read, errand).result
+
     def _make_room(self, wanted: int) -> Iterator[tuple[Pending, Whole | None]]:
         while self._ahead and (
             len(self._ahead) > 2 * self._threads
             or wanted + sum(room for _, room, _ in self._ahead) > MOST_BYTES
         ):
-            group, _, future = self._ahead.popleft()
+            group, _, finish = self._ahead.popleft()
             began = time.perf_counter()
-            wholes = future.result()
+            wholes = finish()
             if not self._processes.have_started and (size := _small_bytes(group)):
                 self._pace.note(size, time.perf_counter() - began)
                 if (count := self._pace.processes_repaid()) > 1:
