@@ -8,7 +8,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from extracting import assert_same, cpu_batches, extract, leftovers, one_at_a_time, read_table
+from extracting import (
+    assert_same,
+    cpu_batches,
+    extract,
+    leftovers,
+    one_at_a_time,
+    read_table,
+    save_recordings,
+)
 from signals import noise
 
 import gpuentropy as ge
@@ -95,6 +103,30 @@ def test_files_are_read_together_and_keep_their_order(monkeypatch):
     monkeypatch.setattr(Recording, "read", meeting)
     with pytest.warns(UserWarning, match="empty"):
         assert_same(read_table(extract(Path("out.parquet"))), expected)
+
+
+def test_ctrl_c_neither_waits_for_a_slow_file_nor_reads_on(monkeypatch):
+    save_recordings(Path("data"), "abcdefgh")
+    monkeypatch.setattr(opening, "MOST_BYTES", 0)
+    read, readers, is_slow, may_go_on = Recording.read, {}, threading.Event(), threading.Event()
+
+    def slow(recording, *arguments):
+        readers[Path(recording._label).stem] = threading.current_thread()
+        if "d" in readers:
+            is_slow.set()
+            assert may_go_on.wait(20)
+        return read(recording, *arguments)
+
+    def interrupting(windows):
+        assert is_slow.wait(20)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Recording, "read", slow)
+    with cpu_batches(3000), pytest.raises(KeyboardInterrupt):
+        extract(preprocess=interrupting)
+    may_go_on.set()
+    readers["d"].join(20)
+    assert list(readers) == [*"abcd"]
 
 
 @pytest.fixture

@@ -51,9 +51,14 @@ def _batch(events: list[Event]) -> Batch:
     return events, [event.rows for event in events if isinstance(event, Block)]
 
 
-def read_ahead(items: Generator[Item], depth: int, context: Context) -> Generator[Item]:
-    """The same items, made on another thread up to `depth` ahead of the one in use."""
-    made, wanted, stopped = SimpleQueue[Any](), Semaphore(depth), Flag()
+def read_ahead(
+    items: Generator[Item], depth: int, context: Context, stopped: Flag
+) -> Generator[Item]:
+    """The same items, made on another thread up to `depth` ahead of the one in use.
+
+    `stopped` is set once no more are wanted.
+    """
+    made, wanted = SimpleQueue[Any](), Semaphore(depth)
 
     def make() -> None:
         try:

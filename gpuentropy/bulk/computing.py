@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from contextvars import copy_context
 from functools import cache
-from itertools import chain
+from itertools import chain, takewhile
+from threading import Event as Flag
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from ..core.settings import thread_count
 from ..executors import Engine, Work
 from ..executors.cpu import CpuEngine
-from .batching import batches, read_ahead
+from .batching import Batch, batches, read_ahead
 from .cutting import Event, Failed, Opened, Pending
 from .opening import cut_sources
 from .readers import allocator
@@ -37,7 +38,9 @@ def compute_here(
 ) -> Generator[list[Outcome]]:
     """What happened, a batch at a time. The engine is chosen once a source has opened."""
     engine: Engine
-    with closing(cut_sources(queue, request, lambda: engine.most_samples)) as events:
+    events, stopped = cut_sources(queue, request, lambda: engine.most_samples), Flag()
+    with ExitStack() as stack:
+        stack.callback(events.close)
         for first in events:
             if isinstance(first, Opened):
                 break
@@ -45,15 +48,23 @@ def compute_here(
         else:
             return
         engine = choose(first)
-        ready = batches(chain([first], events), engine)
-        is_small = sum(pending.source.size for pending in queue) <= engine.most_samples
-        if not (is_small or (isinstance(engine, CpuEngine) and thread_count() == 1)):
-            context = copy_context()
-            context.run(allocator.set, engine.allocate)
-            ready = read_ahead(ready, min(max(SAMPLES_AHEAD // engine.most_samples, 1), 4), context)
-        with closing(ready), closing(engine.map(ready)) as results:
-            for happened, values in results:
-                yield _with_values(happened, values, request.work)
+        stack.pop_all()  # only the thread that goes on with the events may close them
+
+    def gathered() -> Generator[Batch]:
+        with closing(events):
+            wanted = takewhile(lambda _: not stopped.is_set(), chain([first], events))
+            yield from batches(wanted, engine)
+
+    ready = gathered()
+    is_small = sum(pending.source.size for pending in queue) <= engine.most_samples
+    if not (is_small or (isinstance(engine, CpuEngine) and thread_count() == 1)):
+        context = copy_context()
+        context.run(allocator.set, engine.allocate)
+        depth = min(max(SAMPLES_AHEAD // engine.most_samples, 1), 4)
+        ready = read_ahead(ready, depth, context, stopped)
+    with closing(ready), closing(engine.map(ready)) as results:
+        for happened, values in results:
+            yield _with_values(happened, values, request.work)
 
 
 def seconds_a_byte(opened: Opened, work: Work) -> float:
