@@ -55,6 +55,7 @@ def cut_source(
 ) -> Generator[Event]:
     """A source's record, then its windows. `most_samples` is first asked after the record."""
     source, earlier, done, until, fingerprint = pending
+    # A fingerprint that came with it may be of any age.
     taken_ns = 0 if fingerprint or earlier else time.time_ns()
     try:
         fingerprint = fingerprint or (earlier.fingerprint if earlier else source.fingerprint())
@@ -177,9 +178,8 @@ class Cutter:
         for (window, hop, rows, *_), indices in together.items():
             shortest = max(window, min(rows * hop, SHORTEST_READ))
             # One channel after another is the table's order, so its rows can be written at once.
-            goes_alone = rows * hop >= LONG_READ and all(
-                c.lies_apart for c in self._channels(indices)
-            )
+            is_long = rows * hop >= LONG_READ
+            goes_alone = is_long and all(each.lies_apart for each in self._channels(indices))
             at_once = 1 if goes_alone else max(most_samples // shortest, 1)
             for first in range(0, len(indices), at_once):
                 before = 0

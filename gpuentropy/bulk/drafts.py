@@ -19,7 +19,9 @@ class Draft:
         self.layout, self._chunks = layout, Chunks()
         self._resources = ExitStack()
         self._writer = self._resources.enter_context(table.writer(layout))
-        self._threads = self._resources.enter_context(ThreadPoolExecutor(2))
+        # Always the same thread writes, since Arrow keeps spare memory for each that does.
+        self._saver = self._resources.enter_context(ThreadPoolExecutor(1))
+        self._thread = self._resources.enter_context(ThreadPoolExecutor(1))
         self._writing: Future | None = None
         self._saving: Future | None = None
 
@@ -27,7 +29,7 @@ class Draft:
         if chunk := self._chunks.add(block):
             _wait(self._writing)
             if thread_count() > 1:
-                self._writing = self._threads.submit(self._write_through, chunk)
+                self._writing = self._thread.submit(self._write_through, chunk)
             else:
                 self._writer.write(chunk)
 
@@ -47,7 +49,7 @@ class Draft:
         self._writer.write(chunk)
         if self._saving is None or self._saving.done():
             _wait(self._saving)
-            self._saving = self._threads.submit(self._writer.to_disk)
+            self._saving = self._saver.submit(self._writer.to_disk)
 
 
 def _wait(task: Future | None) -> None:

@@ -21,7 +21,7 @@ from .sources import Source
 from .whole_files import Errand, Whole, is_admitted
 
 MOST_BYTES = 2**26  # of the files that are read ahead of their turn
-MOST_PIPED_BYTES = 2**23  # of a file that a process reads
+MOST_PROCESS_BYTES = 2**23  # of a file that a process reads
 # A smaller file is mostly Python's work, for which threads would only wait on one another.
 FEWEST_BYTES = 2**17
 GROUP_FILES = 256
@@ -49,6 +49,7 @@ def cut_sources(
                 yield Opened(pending.source, whole.record)
                 yield from whole.blocks
             else:
+                files.wait()  # its library may not be safe beside other threads
                 yield from cut_source(pending, request, most_samples)
 
 
@@ -77,6 +78,11 @@ class Lookahead:
             self._ahead.append((group, room, self._begin(errand, way)))
         yield from self._make_room(MOST_BYTES)
 
+    def wait(self) -> None:
+        """Until nothing is being read."""
+        for _, _, finish in self._ahead:
+            finish()
+
     def close(self) -> None:
         with closing(self._processes):
             self._pool.shutdown(cancel_futures=True)
@@ -84,7 +90,7 @@ class Lookahead:
     def _way(self, source: Source) -> Way:
         if not source.is_file or source.size > MOST_BYTES // 2:
             return "in its turn"
-        if self._processes.are_working and source.size <= MOST_PIPED_BYTES:
+        if self._processes.are_working and source.size <= MOST_PROCESS_BYTES:
             return "by a process"
         if source.size >= FEWEST_BYTES and opens_beside_others(source.data, self._request.reading):
             return "beside others"
@@ -126,4 +132,4 @@ class Lookahead:
 def _small_bytes(queue: Sequence[Pending]) -> int:
     """Of the files that a process could read."""
     sources = (pending.source for pending in queue)
-    return sum(each.size for each in sources if each.is_file and each.size <= MOST_PIPED_BYTES)
+    return sum(each.size for each in sources if each.is_file and each.size <= MOST_PROCESS_BYTES)

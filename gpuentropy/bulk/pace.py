@@ -4,7 +4,7 @@ import time
 
 TRIAL_SECONDS = 0.1  # of waiting, before the rest is estimated from it
 FULL_LOAD = 0.8  # of the cores; processes would add more work than the rest could take
-PIPE_SECONDS = 3e-10  # that a byte takes to come from another process
+BYTE_SECONDS = 3e-10  # that a byte takes to come from another process
 PROCESS_SECONDS = 0.4  # of waiting, to repay starting one
 MOST_PROCESSES = 16
 GROUP_SECONDS, GROUP_BYTES = 0.02, 2**21  # at most, of the files that are handed over at once
@@ -29,6 +29,6 @@ class Pace:
         if self._waited < TRIAL_SECONDS:
             return 0
         busy_cores = (time.process_time() - self._used_before) / (time.perf_counter() - self._began)
-        waiting = (self._waited / self._bytes - PIPE_SECONDS) * (self._job_bytes - self._bytes)
+        waiting = (self._waited / self._bytes - BYTE_SECONDS) * (self._job_bytes - self._bytes)
         saved = max(waiting, 0) * max(1 - busy_cores / (FULL_LOAD * self._cores), 0)
         return min(int(saved / PROCESS_SECONDS), self._cores, MOST_PROCESSES)

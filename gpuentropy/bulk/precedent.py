@@ -38,11 +38,9 @@ class Precedent:
             )
         if not self._counts_samples:
             return None
-        rates = self._rates
+        rates = self._rates or distinct_rates(record.tracks)[:1]
         for track in record.tracks:
-            if not track.fs or track.fs in (rates := rates or [track.fs]):
-                continue
-            if not any(_agree(track.fs, rate) for rate in rates):
+            if track.fs and not any(_agree(track.fs, rate) for rate in rates):
                 return (
                     f"channel {track.channel!r} is at {hertz([track.fs])} and others are at "
                     f"{hertz(rates)}, so a window in samples would have different durations; "
@@ -64,8 +62,8 @@ class Precedent:
 def distinct_rates(tracks: Iterable[Track]) -> list[float]:
     """The known sampling rates that really differ, in the order of their first use."""
     rates: list[float] = []
-    for track in tracks:
-        if (fs := track.fs) and fs not in rates and not any(_agree(fs, rate) for rate in rates):
+    for fs in dict.fromkeys(track.fs for track in tracks):
+        if fs and not any(_agree(fs, rate) for rate in rates):
             rates.append(fs)
     return rates
 

@@ -88,21 +88,17 @@ class Record:
 
     def to_json(self) -> dict[str, Any]:
         # Channels mostly share a timing, which may be long, so each is stored once.
-        places: dict[int, int] = {}
-        tracks, timings = [track._asdict() for track in self.tracks], list[dict]()
-        for track in tracks:
-            if timing := track["timing"]:
-                track["timing"] = places.setdefault(id(timing), len(places))
-                if len(timings) < len(places):
-                    timings.append(timing._asdict())
-        stored = vars(self) | {
+        timings = {id(track.timing): track.timing for track in self.tracks if track.timing}
+        places = {key: place for place, key in enumerate(timings)}
+        return {
+            **{name: value for name, value in vars(self).items() if name != "id"},
             "fingerprint": self.fingerprint and self.fingerprint._asdict(),
             "montage": self.montage and self.montage._asdict(),
-            "tracks": tracks,
-            "timings": timings,
+            "tracks": [
+                track._asdict() | {"timing": places.get(id(track.timing))} for track in self.tracks
+            ],
+            "timings": [timing._asdict() for timing in timings.values()],
         }
-        del stored["id"]
-        return stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Record":
