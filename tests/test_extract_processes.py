@@ -219,6 +219,14 @@ print("the script runs", flush=True)
 """
 
 
+def test_plain_tables_are_read_without_importing_pandas():
+    for suffix in (".csv", ".parquet"):
+        WRITERS[suffix](f"data/20{suffix}", samples_of(20))
+    call = "ge.extract('data/20*', 'rms', window=64, output='out.csv')"
+    script = f"import sys, gpuentropy as ge; {call}; print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"
+
+
 @posix
 def test_a_script_needs_no_guard_and_may_read_its_standard_input():
     call = "ge.extract(['data', '/dev/stdin'], 'rms', window=64, format='npy')"

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
+from ...core.arrays import FLOAT64
 from . import contents
 from .sharing import in_parts, landing
 
@@ -31,6 +32,10 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
 @cache
 def numpy_type(kind: pa.DataType, may_have_nulls: bool = True) -> np.dtype:
     types = pa.types
@@ -44,8 +49,19 @@ def numpy_type(kind: pa.DataType, may_have_nulls: bool = True) -> np.dtype:
     return np.dtype(kind.to_pandas_dtype() if is_whole or types.is_floating(kind) else object)
 
 
-def to_numpy(array: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
-    return array.to_numpy().astype(dtype, copy=False)
+def to_numpy(array: pa.ChunkedArray, dtype: np.dtype = FLOAT64) -> np.ndarray:
+    values = _values(array.chunk(0)) if array.num_chunks == 1 else array.to_numpy()
+    return values.astype(dtype, copy=False)
+
+
+def _values(chunk: pa.Array) -> np.ndarray:
+    """Arrow's own way imports pandas, which doubles the time that a process takes to start."""
+    if chunk.null_count or not (len(chunk) and is_number(chunk.type)):
+        return chunk.to_numpy(zero_copy_only=False)
+    dtype = numpy_type(chunk.type, may_have_nulls=False)
+    values = np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * dtype.itemsize)
+    values.flags.writeable = False
+    return values
 
 
 def side_by_side(arrays: Sequence[pa.ChunkedArray], dtype: np.dtype) -> np.ndarray:
@@ -54,7 +70,7 @@ def side_by_side(arrays: Sequence[pa.ChunkedArray], dtype: np.dtype) -> np.ndarr
 
     def copy(part: slice) -> None:
         for array, row in zip(arrays, rows, strict=True):
-            chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in array[part].chunks]
+            chunks = list(map(_values, array[part].chunks))
             np.concatenate(chunks, out=row[part], casting="unsafe")
 
     in_parts(copy, rows.shape[1], rows.nbytes)

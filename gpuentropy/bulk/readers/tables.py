@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from .arrow import Table, numpy_type, side_by_side, to_numpy
+from .arrow import Table, is_number, numpy_type, side_by_side, to_numpy
 from .choice import make_names_unique, select
 from .clocks import find_clocks, heads_of
 from .contents import Entry, series, times
@@ -91,7 +91,7 @@ def _column_entries(table: Table, headings: Sequence[Heading]) -> list[Entry]:
             entry = times(heading.name, table.length, read, column, period)
         else:
             converters[column] = partial(to_numpy, dtype=dtype)
-            if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+            if is_number(kind):
                 numbers[column] = dtype
             entry = series(
                 heading.name, table.length, dtype, read, column, lies_apart=heading.lies_apart

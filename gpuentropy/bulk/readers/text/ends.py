@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
-from ..arrow import Table, pieces
+from ..arrow import Table, pieces, to_numpy
 from .heading import HEADER_OPTION, count_from
 from .layout import Line
 from .rows import Rows
@@ -62,7 +62,7 @@ def _far_rows(table: Table, columns: Sequence[int], way: int, far: float) -> int
     """How many rows are no samples by their values, going inwards that `way` from an end."""
     near = min(NEAR, table.length - EDGE)
     start = 0 if way > 0 else table.length - near
-    values = np.array([x.to_numpy() for x in table.read(columns, start, start + near)])[:, ::way]
+    values = np.array([to_numpy(x) for x in table.read(columns, start, start + near)])[:, ::way]
     values[np.isinf(values)] = np.nan
     steps, early = way * (values[:, 1:] - values[:, :-1]), [False, False]
     least = steps[:, EDGE:].min(axis=1)
@@ -104,7 +104,7 @@ def _summary(table: Table, columns: Sequence[int]) -> np.ndarray:
     """Each column's least and greatest value between the ends, and its sum with them."""
     found = np.full((3, len(columns), 1), np.nan)
     for start, piece in pieces(table, columns):
-        values = np.array([column.to_numpy() for column in piece])
+        values = np.array([to_numpy(column) for column in piece])
         inner = values[:, max(EDGE - start, 0) : max(table.length - EDGE - start, 0)]
         found[0, :, 0] = np.fmin.reduce(np.hstack([found[0], inner]), axis=1)
         found[1, :, 0] = np.fmax.reduce(np.hstack([found[1], inner]), axis=1)
