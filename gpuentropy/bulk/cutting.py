@@ -55,8 +55,7 @@ def cut_source(
 ) -> Generator[Event]:
     """A source's record, then its windows. `most_samples` is first asked after the record."""
     source, earlier, done, until, fingerprint = pending
-    # A fingerprint that came with it may be of any age.
-    taken_ns = 0 if fingerprint or earlier else time.time_ns()
+    taken_ns = None if fingerprint or earlier else time.time_ns()
     try:
         fingerprint = fingerprint or (earlier.fingerprint if earlier else source.fingerprint())
         with open_recording(source.data, request.reading, narrow=True) as recording:
@@ -73,7 +72,7 @@ def cut_source(
             yield Opened(source, record)
             cutter = Cutter(signals, record, done, until, request.refuses_gaps)
             yield from cutter.blocks(most_samples())
-        if not source.has_rested(fingerprint, taken_ns) and source.fingerprint() != fingerprint:
+        if source.has_changed(fingerprint, taken_ns):
             raise ValueError(CHANGED)
     except ValueError as error:
         out_of_reach = source.is_file and source.fingerprint() is None

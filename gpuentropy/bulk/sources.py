@@ -35,20 +35,27 @@ class Source:
         return fingerprint_of(self.data) if self.is_file else None
 
     def is_as_listed(self) -> bool:
+        """Whether it still has the size that was listed, and is not empty or missing."""
         return 1 < self.size == _size(self.data)
 
-    def has_rested(self, fingerprint: Fingerprint | None, taken_ns: int) -> bool:
-        """Whether its times alone show that it is as it was when its fingerprint was taken."""
-        try:
-            parts = [part.stat() for part in files_of(self.data)] if self.is_file else []
-        except OSError:
+    def has_changed(self, fingerprint: Fingerprint | None, taken_ns: int | None) -> bool:
+        """Since a fingerprint was taken. Knowing when that was may save reading the file again."""
+        if fingerprint and taken_ns and _has_rested(self.data, fingerprint, taken_ns):
             return False
-        return (
-            fingerprint is not None
-            and sum(part.st_size for part in parts) == fingerprint.size
-            and max(part.st_mtime_ns for part in parts) == fingerprint.modified_ns
-            and all(max(p.st_mtime_ns, p.st_ctime_ns) < taken_ns - TICK_NS for p in parts)
-        )
+        return self.fingerprint() != fingerprint
+
+
+def _has_rested(path: Path, fingerprint: Fingerprint, taken_ns: int) -> bool:
+    """Whether its times alone show that it is as it was."""
+    try:
+        parts = [part.stat() for part in files_of(path)]
+    except OSError:
+        return False
+    return (
+        sum(part.st_size for part in parts) == fingerprint.size
+        and max(part.st_mtime_ns for part in parts) == fingerprint.modified_ns
+        and all(max(part.st_mtime_ns, part.st_ctime_ns) < taken_ns - TICK_NS for part in parts)
+    )
 
 
 def fingerprint_of(path: Path) -> Fingerprint | None:

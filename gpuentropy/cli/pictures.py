@@ -45,13 +45,13 @@ def by_scale(table: FinishedTable, color: str | None) -> Figure:
 def over_time(table: FinishedTable, color: str | None, time: str | None) -> Figure:
     """A panel for each feature, with a line for each channel and label."""
     when, axis = _times(table, time)
-    families = _first(table.families)
+    families, sensors = _first(table.families), _by_sensor(table)
     figure, axes = _grid(len(families), 1, 10, 2.2, sharex=True)
     for ax, family in zip(axes, families, strict=True):
         shown = list(family.columns.values())
         if len(shown) > MOST_LINES:
             shown = [shown[0], shown[len(shown) // 2], shown[-1]]
-        for sensor, rows in _by_sensor(table):
+        for sensor, rows in sensors:
             for label, part in rows.groupby(color, sort=False) if color else [("", rows)]:
                 order = when[part.index].sort_values(kind="stable")
                 for column in shown:

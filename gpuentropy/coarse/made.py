@@ -15,9 +15,14 @@ DESCRIBED = ("unit", "origin", "mean", "sigma")
 def made_series(series: Series, chosen: Scales, scale: int, least: int) -> tuple[Series, int]:
     """A row for each offset of each series, with the original's mean and σ; and how many."""
     xp, kind = namespace(series.samples), chosen.coarse
+    if isinstance(kind, Squares):  # missing pixels at the end are gaps like any others
+        chosen = chosen._replace(coarse=replace(kind, across=series.across))
+        pixels = ((series.lengths > 0) * series.samples.shape[1]).astype(series.lengths.dtype)
+        across = kind.points(series.across, scale, 0)
+        series = replace(series, lengths=pixels, gaps=True, across=across)
     sides = [_made(side, chosen, scale, least) for side in _sides(series)]
     usable = series.lengths > 0
-    for samples, lengths in () if series.gaps or isinstance(kind, Squares) else sides:
+    for samples, lengths in () if series.gaps else sides:
         is_outside = xp.arange(samples.shape[-1]) >= lengths[..., None]
         usable = usable & (~xp.isnan(samples) | is_outside).all(axis=(1, 2))
     samples, lengths = sides[0]
@@ -25,8 +30,6 @@ def made_series(series: Series, chosen: Scales, scale: int, least: int) -> tuple
         series = replace(series, summed=kind.summed(scale), is_ragged=not kind.equal)
     if not (isinstance(kind, Kind) and kind.keeps_offset(scale)):
         series = replace(series, mean=series.mean + series.origin, origin=0 * series.origin)
-    if isinstance(kind, Squares):
-        series = replace(series, across=kind.points(series.across, scale, 0), gaps=True)
     if series.split:  # a shorter offset of x leaves a gap before y
         series = replace(series, split=samples.shape[-1], gaps=series.gaps or series.is_ragged)
         samples, lengths = xp.concatenate([samples, sides[1][0]], -1), series.split + sides[1][1]
@@ -72,18 +75,15 @@ def _made(series: Series, chosen: Scales, scale: int, least: int) -> tuple[Array
 
 def _of_a_kind(series: Series, kind: Kind, scale: int) -> tuple[Array, Array]:
     xp, lengths, unit = namespace(series.samples), series.lengths[:, None], series.unit[:, 0]
-    if isinstance(kind, Squares):  # missing pixels at the end are gaps like any others
-        kind, lengths = replace(kind, across=series.across), (lengths > 0) * series.samples.shape[1]
     inside = xp.arange(series.samples.shape[1]) < lengths
     present = inside & ~xp.isnan(series.samples)
     made = kind.make(xp.where(present, series.samples, 0), lengths, unit, scale)
-    if series.gaps or isinstance(kind, Squares):
-        # They are followed apart from the samples, whose gradient a NaN would spoil.
+    if series.gaps:  # they are followed apart from the samples, whose gradient a NaN would spoil
         holes = xp.where(inside & ~present, np.nan, 0).astype(made.dtype)
         made = xp.where(
             xp.isnan(kind.make(holes, lengths, xp.ones_like(unit), scale)), np.nan, made
         )
-    if isinstance(kind, Squares):
+    if isinstance(kind, Squares):  # whose `points` are those of one side
         return made, (lengths > 0) * made.shape[-1]
     offsets, longest = xp.arange(made.shape[1]), kind.points(series.samples.shape[1], scale, 0)
     return made[..., :longest], xp.maximum(kind.points(lengths, scale, offsets), 0 * offsets)

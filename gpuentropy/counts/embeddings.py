@@ -90,15 +90,7 @@ class Joined(Embedding):
         return [(Stretches(places, xp.concatenate([t.usable for t in each], axis=-1)), None)]
 
     def least_length(self, *, longer: bool) -> int:
-        return (
-            int(
-                (
-                    (np.array(self.m) - 1 + longer)
-                    * self._each(max(len(self.m), len(self.delay)))[1]
-                ).max()
-            )
-            + 2
-        )
+        return self._reach(max(len(self.m), len(self.delay)), longer) + 2
 
     @property
     def places(self) -> int:
@@ -107,9 +99,7 @@ class Joined(Embedding):
     def _lengthened(self, coarse: Coarse, channel: int | None, has_room: bool) -> Stretches:
         channels = coarse.points.shape[2]
         sizes, delays = self._each(channels)
-        count = coarse.points.shape[-1] - max(
-            (m - 1 + has_room) * d for m, d in zip(sizes, delays, strict=True)
-        )
+        count = coarse.points.shape[-1] - self._reach(channels, has_room)
         places, present = [], []
         for c, (m, delay) in enumerate(zip(sizes, delays, strict=True)):
             places += lagged(coarse.points[:, :, c], m + (c == channel), delay, count)
@@ -117,6 +107,10 @@ class Joined(Embedding):
                 coarse.mask[:, :, c % coarse.mask.shape[2]], m + has_room, delay, count
             )
         return Stretches(places, reduce(and_, present))
+
+    def _reach(self, channels: int, longer: bool) -> int:
+        """How far a template's last sample lies from its first."""
+        return max((m - 1 + longer) * d for m, d in zip(*self._each(channels), strict=True))
 
     def _each(self, channels: int) -> list[Sequence[int]]:
         for name, numbers in {"m": self.m, "delay": self.delay}.items():
