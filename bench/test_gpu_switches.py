@@ -14,8 +14,8 @@ MATCHES = feature("sample_entropy", r=0.15)
 SWITCHES = {
     "strips to tiles": ("matches.sorted_tiles", "LEAST_POINTS", MATCHES, 4096),
     "tiles to stripes": ("matches.long_series", "LONG_SERIES", MATCHES, 16),
-    "preparing by kernel to arrays": ("prepare", "LONGEST", feature("permutation_entropy"), 256),
-    "moments by kernel to arrays": ("moments", "LONGEST", feature("multiscale_statistics"), 32),
+    "preparing by kernel to arrays": ("prepare", "LONGEST", feature("permutation_entropy"), 1),
+    "phrases here to the host": ("loops.phrases", "LONGEST", feature("lempel_ziv_complexity"), 512),
 }
 
 

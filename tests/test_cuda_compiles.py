@@ -81,6 +81,8 @@ def call_every_kernel(windows):
     ge.fuzzy_entropy(x, membership="bell")
     ge.phase_entropy(x)
     ge.shannon_entropy(x)
+    ge.lempel_ziv_complexity(x)
+    ge.detrended_fluctuation(windows[:, :60])
     # These fill a block's shared memory.
     ge.dispersion_entropy(windows)
     ge.cmwrsle(windows, scales=2)

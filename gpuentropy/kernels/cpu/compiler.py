@@ -14,8 +14,8 @@ cfunc: Any = numba.cfunc
 
 def _digest() -> str:
     here = Path(__file__).parent
-    others = ("core/grid.py", "core/series.py", "formulas/shares.py", "formulas/totals.py")
-    sources = [*sorted(here.rglob("*.py")), *(here.parents[1] / name for name in others)]
+    others = ("core/grid", "core/series", "formulas/shares", "formulas/totals", "loops/trends")
+    sources = [*sorted(here.rglob("*.py")), *(here.parents[1] / f"{name}.py" for name in others)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
 
 

@@ -19,6 +19,8 @@ from ...core.grid import LEVEL_SIZE
 
 THREADS = 128
 WARP = 32
+MOST_THREADS = 512  # in a block; 1,024 would leave each too few registers
+THREAD_SAMPLES = 32  # that repay a thread's part in adding up its block's results
 BUSY_THREADS = 2_000_000  # with this many, the slow threads hardly delay a launch
 
 # Neither CuPy's transpiler nor catch_warnings is safe in two threads at once.
@@ -93,3 +95,17 @@ def launch(
         for x in arguments
     ]
     kernel((-(-shape[0] // block), shape[1], shape[2]), (block,), tuple(flat))
+
+
+def launch_blocks(
+    kernel: rawkernel, shape: tuple[int, int, int], length: int, *arguments: Any
+) -> None:
+    """`shape` counts blocks, and the threads of each share out a series of this length."""
+    block = min(-(-length // (THREAD_SAMPLES * WARP)) * WARP, MOST_THREADS)
+    launch(kernel, (shape[0] * block, shape[1], shape[2]), *arguments, block=block)
+
+
+@device_rawkernel
+def share_in_block() -> Any:
+    """The first of a series' samples that is this thread's, and the step to its next."""
+    return cp.int32(jit.threadIdx.x), cp.int32(jit.blockDim.x)

@@ -8,29 +8,30 @@ from cupyx import jit
 
 from ...core.arrays import Array
 from ...core.series import PEAK, Series
-from .launch import WARP, device_rawkernel, launch, rawkernel, specialised
-from .warps import warp_greatest, warp_least, warp_sum
+from .launch import device_rawkernel, launch_blocks, rawkernel, share_in_block, specialised
+from .reductions import block_greatest, block_least, block_longest, block_sum
 
 SMALLEST_FLOAT32 = np.float64(2.0**-149)
-LONGEST = 2**15  # one warp takes a whole row, so longer ones go to array operations
+LONGEST = 2**20  # one block takes a whole row, so a longer one alone goes to array operations
 
 
 def prepare(x: Array, omit: bool) -> Series | None:
     """None leaves these rows to array code."""
     rows, length = x.shape
-    if omit or length > LONGEST:
+    if rows == 1 and length > LONGEST:
         return None
     samples, lengths = cp.empty(x.shape, x.dtype), cp.empty(rows, np.int32)
     described = cp.empty((4, rows, 1, 1), x.dtype)
-    x = cp.ascontiguousarray(x)
+    x, kernel = cp.ascontiguousarray(x), specialised(series_kernel, x.dtype.type, omit)
     arguments = (x, x.view(f"int{8 * x.itemsize}"), length, rows, samples, lengths, described)
-    launch(specialised(series_kernel, x.dtype.type), (rows * WARP, 1, 1), *arguments)
-    return Series(samples, lengths, described[0], described[1], described[2], described[3], False)
+    launch_blocks(kernel, (rows, 1, 1), length, *arguments)
+    return Series(samples, lengths, described[0], described[1], described[2], described[3], omit)
 
 
-def series_kernel(real: Any) -> Any:
+def series_kernel(real: Any, omit: bool) -> Any:
     """It follows `backends.prepare`, whose comments give the reasons."""
     centred, least_size = real is np.float32, np.float64(2 * PEAK * float(np.finfo(real).tiny))
+    gap = real(np.nan)
 
     @device_rawkernel
     def read(x: Any, bits: Any, i: int) -> Any:
@@ -45,21 +46,25 @@ def series_kernel(real: Any) -> Any:
     def prepare_row(
         x: Any, bits: Any, length: int, rows: int, samples: Any, lengths: Any, described: Any
     ) -> None:
-        row = cp.int32(jit.grid(1)) // WARP
-        if row >= rows:
-            return
-        start = row * length + cp.int32(jit.threadIdx.x) % WARP
-        stop = row * length + length
-        low = read(x, bits, row * length)
+        row = cp.int32(jit.blockIdx.x)
+        own, step = share_in_block()
+        first = row * length
+        low = cp.float64(gap)
         high = low
-        for i in range(start, stop, WARP):
-            value = read(x, bits, i)
-            low = cp.minimum(low, value)  # which keeps a NaN
-            high = cp.maximum(high, value)
-        low = warp_least(low)
-        high = warp_greatest(high)
-        usable = cp.isfinite(low) & cp.isfinite(high)
-        if not usable:
+        present = 0
+        end = 0
+        for i in range(own, length, step):
+            value = read(x, bits, first + i)
+            if cp.isfinite(value):
+                low = cp.fmin(low, value)
+                high = cp.fmax(high, value)
+                present += 1
+                end = i + 1
+        low = block_least(low)
+        high = block_greatest(high)
+        counted = block_sum(present)
+        end = length if counted == length else block_longest(end) * omit
+        if end == 0:
             low = cp.float64(0)
             high = cp.float64(0)
 
@@ -73,17 +78,21 @@ def series_kernel(real: Any) -> Any:
         factor = 1 / unit
 
         total = cp.float64(0)
-        for i in range(start, stop, WARP):
-            samples[i] = real((read(x, bits, i) - origin) * factor) if usable else real(0)
-            total += samples[i]
-        mean = warp_sum(total) / length
+        for i in range(first + own, first + length, step):
+            value = read(x, bits, i)
+            sample = gap
+            if end > 0 and cp.isfinite(value):
+                sample = real((value - origin) * factor)
+                total += sample
+            samples[i] = sample
+        mean = block_sum(total) / cp.fmax(counted, 1)
         squares = cp.float64(0)
-        for i in range(start, stop, WARP):
-            squares += (samples[i] - mean) * (samples[i] - mean)
-        sigma = cp.sqrt(warp_sum(squares) / length)
+        for i in range(first + own, first + length, step):
+            squares += cp.fmax((samples[i] - mean) * (samples[i] - mean), 0)  # 0 at a gap
+        sigma = cp.sqrt(block_sum(squares) / counted)
 
-        if start == row * length:
-            lengths[row] = length if usable else 0
+        if own == 0:
+            lengths[row] = end
             described[row] = real(unit)
             described[rows + row] = real(origin * factor)
             described[2 * rows + row] = real(mean)

@@ -9,20 +9,7 @@ from ....core.tally import kernel_for
 from ....loops import trends as loops
 from ..compiler import helper, kernel
 
-
-@helper
-def _mean_square(box: np.ndarray) -> float:
-    size = len(box)
-    middle, walk, total, moment = (size - 1) / 2, 0.0, 0.0, 0.0
-    for i in range(1, size):
-        walk += box[i] - box[1]
-        total, moment = total + walk, moment + walk * (i - middle)
-    mean, slope = total / size, moment * 12 / (size * (size * size - 1.0))
-    walk, squares = 0.0, (mean - slope * middle) ** 2
-    for i in range(1, size):
-        walk += box[i] - box[1]
-        squares += (walk - mean - slope * (i - middle)) ** 2
-    return squares / size
+mean_square_in_box = helper(loops.mean_square_in_box)
 
 
 @kernel
@@ -36,10 +23,8 @@ def fill_squares(
             total, boxes = 0.0, 0
             for start in range(0, points.shape[1] - size + 1, size):
                 if gaps[start + size] == gaps[start]:
-                    total, boxes = (
-                        total + _mean_square(points[row, start : start + size]),
-                        boxes + 1,
-                    )
+                    total += mean_square_in_box(points[row], start, size)
+                    boxes += 1
             out[row, k] = total / max(boxes, 1)
 
 

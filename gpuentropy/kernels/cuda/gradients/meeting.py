@@ -14,7 +14,7 @@ from cupyx import jit
 from ...sweeps import Sweep
 from ..generated import device_function
 from ..launch import WARP, device_rawkernel
-from ..warps import warp_sum
+from ..reductions import warp_sum
 
 # The own chain starts at `a_place` in its strand, and the partners at range(first, stop, chain).
 # Those before `least` are not to be met. A point's change lies `changes` after it in the sums.

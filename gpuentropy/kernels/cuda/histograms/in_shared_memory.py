@@ -24,8 +24,8 @@ from ..launch import (
     rawkernel,
     specialised,
 )
+from ..reductions import warp_sum
 from ..stack import blocks_in_use
-from ..warps import warp_sum
 from .sliding import bin_type, vector_adder
 
 SEGMENT = 2048  # samples at which a block's vectors start
