@@ -4,7 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
+from feeding import FEEDS
 from numpy.testing import assert_allclose
 from on_gpu import REHEARSAL, checked, sized
 
@@ -92,6 +94,26 @@ def test_extract_from_ordinary_host_memory(race, target, not_an_h100, name, most
     assert_allclose(table, expected, rtol=0.02)  # a borderline pair shows at the coarsest scales
     (seconds,) = race(run)
     target(seconds / len(table) * 1e6, "µs a window", at_most=most, unless=not_an_h100)
+
+
+@pytest.mark.parametrize("kind", ["npy", "wav", "hdf5", "parquet"])
+def test_extract_from_a_file(kind, race, target, not_an_h100, tmp_path):
+    """Both features of 256,000 windows, to Parquet. Every channel repeats the same few."""
+    feed, piece = FEEDS[kind], sized(replace(RCMSE, batch=1000)).samples()
+    piece = np.round(piece * 2**12) / 2**15  # which 16-bit audio holds exactly
+    copies = 1 if REHEARSAL else 256 // feed.channels
+    source = tmp_path / f"samples{feed.suffix}"
+    feed.write(source, np.tile(piece.ravel(), (feed.channels, copies)))
+    options = {"window": WINDOW, "dtype": "float32", "backend": "cupy", "progress": False}
+    output = {"output": tmp_path / "table.parquet", "overwrite": True}
+    run = partial(ge.extract, source, HEADLINE, **options, **output)
+
+    table = pd.read_parquet(run()).filter(regex="|".join(HEADLINE)).to_numpy()
+    expected = np.hstack([getattr(ge, name)(piece, **HEADLINE[name]) for name in HEADLINE])
+    assert_allclose(table, np.tile(expected, (feed.channels * copies, 1)), rtol=0.02)
+    (seconds,) = race(run, rounds=1)
+    source.unlink()
+    target(seconds / len(table) * 1e6, "µs a window", at_most=2.5, unless=not_an_h100)
 
 
 @pytest.mark.parametrize("name", ["rcmse", "cmwrsle", "sample-1e6"])
