@@ -14,33 +14,74 @@ from ....loops import pairs
 from ....loops.pairs import Pairing, Stretches
 from ...traced import program_of
 from ..generated import device_function
-from ..launch import THREADS, launch, rawkernel, specialised
+from ..launch import THREADS, device_rawkernel, launch, rawkernel, specialised
 from ..matches.pair_by_pair import FLUSH
 
 TOTAL, EACH, NEAREST, HISTOGRAM = range(4)
 MOST_COPIES = 16  # of a series' histogram, so that fewer threads wait on one bin
 
+ADD = ("first += {0}", "second += {1}")
+# What becomes of a pair's scores. The thread's results begin at out[home].
+USES = {
+    TOTAL: ADD,
+    EACH: ADD,
+    NEAREST: ("if j != itself:", "    keep_least(out, home, step, width, {0})"),
+    HISTOGRAM: ("count_in_bin(out, home, width, {0})",),
+}
+PARAMETERS = (
+    "own, i, own_step, others, usable, other_step, top, bottom, itself, "
+    "numbers, at, out, home, step, width"
+)
 
-def device_score(
-    lines: Sequence[str], results: Sequence[str], sizes: Sequence[int], real: Any
+
+@device_rawkernel
+def _keep_least(out: Any, home: int, step: int, width: int, score: Any) -> None:
+    """The least so far are kept in order."""
+    k = width - 1
+    if score < out[home + k * step]:
+        while k > 0 and out[home + max(k - 1, 0) * step] > score:
+            out[home + k * step] = out[home + (k - 1) * step]
+            k -= 1
+        out[home + k * step] = score
+
+
+@device_rawkernel
+def _count_in_bin(out: Any, home: int, width: int, score: Any) -> None:
+    jit.atomic_add(out, home + min(max(cp.int32(score), 0), width - 1), 1)
+
+
+def partner_loop(
+    mode: int, lines: Sequence[str], results: Sequence[str], sizes: Sequence[int], real: Any
 ) -> Any:
-    """A device function that gives two scores. `sizes` are of the places, numbers and constants."""
+    """A device function that scores template i against a run of partners, and gives two sums.
+
+    `sizes` are of the places, numbers and constants. The loop is written out, since the compiler
+    would otherwise load the template and the numbers again for every partner.
+    """
     places, numbers, constants = sizes
     names = [*(f"d{k}" for k in range(numbers)), *(f"c{k}" for k in range(constants))]
+    each_partner = [
+        *(f"b{k} = others[j + {k} * other_step]" for k in range(places)),
+        *lines,
+        "if usable[j]:",
+        *(f"    {line}".format(results[0], results[-1]) for line in USES[mode]),
+    ]
     body = [
         *(f"a{k} = own[i + {k} * own_step]" for k in range(places)),
-        *(f"b{k} = others[j + {k} * other_step]" for k in range(places)),
         *(f"{name} = numbers[at + {k}]" for k, name in enumerate(names)),
-        *lines,
-        f"return {results[0]}, {results[-1]}",
+        "first = real(0)",
+        "second = real(0)",
+        "for j in range(top, bottom, -1):",
+        *(f"    {line}" for line in each_partner),
+        "return first, second",
     ]
-    parameters = "own, i, own_step, others, j, other_step, numbers, at"
-    return device_function(parameters, body, {"real": real})
+    helpers = {"real": real, "keep_least": _keep_least, "count_in_bin": _count_in_bin}
+    return device_function(PARAMETERS, body, helpers)
 
 
 def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, sizes: Any) -> Any:
     """A warp walks the partners from the last one down, so that its threads load the same one."""
-    score = device_score(lines, results, sizes, real)
+    meet = partner_loop(mode, lines, results, sizes, real)
     only_later = not is_cross and mode in (TOTAL, HISTOGRAM)
     sums, bins = mode in (TOTAL, EACH), mode == HISTOGRAM
 
@@ -66,49 +107,38 @@ def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, 
             return
         if not own_usable[thread]:
             return
-        start = 0
+        start = row * partners
+        stop = start + partners
         if only_later:
-            start = i + 1
-        itself = i
+            start += i + 1
+        itself = thread
         if is_cross:
             itself = -1
         home = row * width * count + i
+        if bins:
+            home = (row * copies + i // THREADS % copies) * width
         first_total = cp.float64(0)
         second_total = cp.float64(0)
-        for top in range(partners - 1, start - 1, -FLUSH):
-            some_first = real(0)
-            some_second = real(0)
-            for j in range(top, max(top - FLUSH, start - 1), -1):
-                at = row * partners + j
-                if not others_usable[at]:
-                    continue
-                first, second = score(
-                    own,
-                    thread,
-                    series * count,
-                    others,
-                    at,
-                    series * partners,
-                    numbers,
-                    row * table_width,
-                )
-                if sums:
-                    some_first += first
-                    some_second += second
-                elif bins:
-                    code = min(max(cp.int32(first), 0), width - 1)
-                    jit.atomic_add(out, (row * copies + i // THREADS % copies) * width + code, 1)
-                else:
-                    if j == itself:
-                        continue
-                    k = width - 1  # the least so far are kept in order
-                    if first < out[home + k * count]:
-                        while k > 0 and out[home + max(k - 1, 0) * count] > first:
-                            out[home + k * count] = out[home + (k - 1) * count]
-                            k -= 1
-                        out[home + k * count] = first
-            first_total += some_first
-            second_total += some_second
+        for top in range(stop - 1, start - 1, -FLUSH):
+            first, second = meet(
+                own,
+                thread,
+                series * count,
+                others,
+                others_usable,
+                series * partners,
+                top,
+                max(top - FLUSH, start - 1),
+                itself,
+                numbers,
+                row * table_width,
+                out,
+                home,
+                count,
+                width,
+            )
+            first_total += first
+            second_total += second
         if sums:
             out[home] = first_total
             out[home + count] = second_total
