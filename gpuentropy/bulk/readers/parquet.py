@@ -90,12 +90,11 @@ class _Table:
         def decode(part: slice) -> None:
             # A file for each thread, and with no buffer, which saves a fifth of the time.
             with pq.ParquetFile(self.path, metadata=self.file.metadata, pre_buffer=False) as file:
-                for group in groups[part]:
-                    tables[group] = file.reader.read_row_group(group, leaves, is_shared)
+                tables[part.start] = file.reader.read_row_groups(groups[part], leaves, is_shared)
 
         in_parts(decode, len(groups), cells * CELL_BYTES)
         self.batches = self._batches(groups.stop)
-        return [batch for group in groups for batch in tables[group].to_batches()]
+        return [batch for first in sorted(tables) for batch in tables[first].to_batches()]
 
     def _batches(self, first_group: int) -> Iterator[pa.RecordBatch]:
         leaves = [self.leaves[column] for column in self.columns]
