@@ -13,6 +13,7 @@ import gpuentropy as ge
 MEASURES = {
     "prepare_row": partial(ge.slope_entropy, weighted=True),
     "moments": partial(ge.multiscale_statistics, scales=[1, 2]),
+    "sum_vectors": ge.hjorth_parameters,
     "fill_squares": ge.detrended_fluctuation,
     "count_phrases": partial(ge.lempel_ziv_complexity, mapping="rank", classes=3),
 }

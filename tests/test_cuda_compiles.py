@@ -81,6 +81,7 @@ def call_every_kernel(windows):
     ge.fuzzy_entropy(x, membership="bell")
     ge.phase_entropy(x)
     ge.shannon_entropy(x)
+    ge.hjorth_parameters(x)
     ge.lempel_ziv_complexity(x)
     ge.detrended_fluctuation(windows[:, :60])
     # These fill a block's shared memory.

@@ -162,6 +162,14 @@ def test_quantised_samples(case):
 
 
 @every
+def test_quantised_samples_on_a_gpu(case, cupy):
+    """A card rounds a product and a sum as one, which must move no sample over an edge."""
+    x = np.clip(np.round(batch() * 4), -11, 12).astype(np.int16)
+    measure = partial(measure_of(case), nan_policy="omit")
+    assert_allclose(measure(cupy.asarray(x)).get(), measure(x), rtol=1e-9)
+
+
+@every
 def test_a_gap_never_joins_its_two_sides(case):
     """A gap that is longer than any vector may be made longer still. Whole blocks fit in both."""
     x = batch()[0]

@@ -1,4 +1,4 @@
-"""Encodings that are plain arithmetic on one vector, which the CPU compiles."""
+"""Encodings that are plain arithmetic on one vector, which kernels compile."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,5 +1,5 @@
-"""A GPU's kernels for `gpuentropy.loops`. Arithmetic on single vectors stays array code."""
+"""A GPU's kernels for `gpuentropy.loops`."""
 
-from . import histogram, pairs, phrases, trends  # importing them registers their kernels
+from . import pairs, phrases, trends, vectors  # importing them registers their kernels
 
-__all__ = ["histogram", "pairs", "phrases", "trends"]
+__all__ = ["pairs", "phrases", "trends", "vectors"]

@@ -1,7 +1,6 @@
 """One kernel for a measure's score of each pair. A thread takes one template."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import cupy as cp
@@ -16,6 +15,7 @@ from ...traced import program_of
 from ..generated import device_function
 from ..launch import THREADS, device_rawkernel, launch, rawkernel, specialised
 from ..matches.pair_by_pair import FLUSH
+from .programs import Outline, number_table, stacked
 
 TOTAL, EACH, NEAREST, HISTOGRAM = range(4)
 MOST_COPIES = 16  # of a series' histogram, so that fewer threads wait on one bin
@@ -29,8 +29,8 @@ USES = {
     HISTOGRAM: ("count_in_bin(out, home, width, {0})",),
 }
 PARAMETERS = (
-    "own, i, own_step, others, usable, other_step, top, bottom, itself, "
-    "numbers, at, out, home, step, width"
+    "own, i, own_step, others, usable, others_step, top, bottom, itself, "
+    "table, row, out, home, step, width"
 )
 
 
@@ -50,25 +50,22 @@ def _count_in_bin(out: Any, home: int, width: int, score: Any) -> None:
     jit.atomic_add(out, home + min(max(cp.int32(score), 0), width - 1), 1)
 
 
-def partner_loop(
-    mode: int, lines: Sequence[str], results: Sequence[str], sizes: Sequence[int], real: Any
-) -> Any:
+def partner_loop(mode: int, outline: Outline, real: Any) -> Any:
     """A device function that scores template i against a run of partners, and gives two sums.
 
-    `sizes` are of the places, numbers and constants. The loop is written out, since the compiler
-    would otherwise load the template and the numbers again for every partner.
+    The loop is written out, since the compiler would otherwise load the template and the numbers
+    again for every partner.
     """
-    places, numbers, constants = sizes
-    names = [*(f"d{k}" for k in range(numbers)), *(f"c{k}" for k in range(constants))]
+    scores = outline.results[0], outline.results[-1]
     each_partner = [
-        *(f"b{k} = others[j + {k} * other_step]" for k in range(places)),
-        *lines,
+        *outline.load_vector("b", "others", "j"),
+        *outline.lines,
         "if usable[j]:",
-        *(f"    {line}".format(results[0], results[-1]) for line in USES[mode]),
+        *(f"    {line}".format(*scores) for line in USES[mode]),
     ]
     body = [
-        *(f"a{k} = own[i + {k} * own_step]" for k in range(places)),
-        *(f"{name} = numbers[at + {k}]" for k, name in enumerate(names)),
+        *outline.load_vector("a", "own", "i"),
+        *outline.load_numbers("d"),
         "first = real(0)",
         "second = real(0)",
         "for j in range(top, bottom, -1):",
@@ -79,9 +76,9 @@ def partner_loop(
     return device_function(PARAMETERS, body, helpers)
 
 
-def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, sizes: Any) -> Any:
+def pair_kernel(mode: int, is_cross: bool, outline: Outline, real: Any) -> Any:
     """A warp walks the partners from the last one down, so that its threads load the same one."""
-    meet = partner_loop(mode, lines, results, sizes, real)
+    meet = partner_loop(mode, outline, real)
     only_later = not is_cross and mode in (TOTAL, HISTOGRAM)
     sums, bins = mode in (TOTAL, EACH), mode == HISTOGRAM
 
@@ -93,8 +90,7 @@ def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, 
         others: Any,
         others_usable: Any,
         partners: int,
-        numbers: Any,
-        table_width: int,
+        table: Any,
         series: int,
         width: int,
         copies: int,
@@ -130,8 +126,8 @@ def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, 
                 top,
                 max(top - FLUSH, start - 1),
                 itself,
-                numbers,
-                row * table_width,
+                table,
+                row,
                 out,
                 home,
                 count,
@@ -148,7 +144,7 @@ def pair_kernel(mode: int, is_cross: bool, real: Any, lines: Any, results: Any, 
 
 def _side(side: Stretches, real: Any) -> tuple[Array, Array, int]:
     usable = cp.broadcast_to(side.usable, side.places[0].shape).astype(bool, order="C")
-    return cp.stack(side.places).astype(real, order="C", copy=False), usable, usable.shape[-1]
+    return stacked(side.places, real), usable, usable.shape[-1]
 
 
 def _run(mode: int, pairing: Pairing, width: int) -> tuple[Array, int] | None:
@@ -159,9 +155,7 @@ def _run(mode: int, pairing: Pairing, width: int) -> tuple[Array, int] | None:
     longest = max(side.places[0].size for side in (own, others or own))
     if not program or len(program.results) > 2 or longest * max(len(own.places), 2) >= 2**31:
         return None
-    table = cp.empty((*batch, len(numbers) + len(program.constants) + 1), real)
-    for k, number in enumerate([*numbers, *program.constants]):
-        table[..., k : k + 1] = number
+    table = number_table(program, numbers, batch, real)
     one = _side(own, real)
     other = _side(others, real) if others else one
     copies = min(math.ceil(count / THREADS), MOST_COPIES)
@@ -171,10 +165,10 @@ def _run(mode: int, pairing: Pairing, width: int) -> tuple[Array, int] | None:
         out = cp.full((*batch, width, count), np.inf, real)
     else:
         out = cp.zeros((*batch, width, count))
-    sizes = (len(own.places), len(numbers), len(program.constants))
-    kernel = specialised(pair_kernel, mode, bool(others), real, *program[:2], sizes)
+    outline = Outline.of(program, own.places, numbers)
+    kernel = specialised(pair_kernel, mode, bool(others), outline, real)
     series = math.prod(batch)
-    arguments = (*one, *other, table, table.shape[-1], series, width, copies, out)
+    arguments = (*one, *other, table, series, width, copies, out)
     launch(kernel, (series * count, 1, 1), *arguments)
     return out, len(program.results)
 
