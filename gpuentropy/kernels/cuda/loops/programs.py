@@ -41,11 +41,12 @@ def stacked(places: Sequence[Array], real: Any) -> Array:
 
 def number_table(program: Program, numbers: Sequence, batch: Sequence[int], real: Any) -> Array:
     """A row for each series. Whatever is on the host goes in one copy."""
-    known = [0 if isinstance(each, cp.ndarray) else each for each in numbers]
-    known = [*known, *program.constants] or [0]  # a kernel cannot be given an empty array
-    table = cp.empty((*batch, len(known)), real)
-    table[...] = cp.asarray(np.array(known, real))
-    for k, number in enumerate(numbers):
-        if isinstance(number, cp.ndarray):
-            table[..., k : k + 1] = number
+    columns = [*numbers, *program.constants]
+    table = cp.empty((*batch, max(len(columns), 1)), real)  # a kernel takes no empty array
+    on_device = {k: each for k, each in enumerate(columns) if isinstance(each, cp.ndarray)}
+    if len(on_device) < len(columns):
+        known = [0 if k in on_device else each for k, each in enumerate(columns)]
+        table[...] = cp.asarray(np.array(known, real))
+    for k, number in on_device.items():
+        table[..., k : k + 1] = number
     return table
